@@ -1,0 +1,114 @@
+//! A file as a stream of blocks that hold whole lines.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::mem;
+use std::path::Path;
+
+use flate2::bufread::MultiGzDecoder;
+use memchr::memrchr2;
+
+use super::problem::{Problem, reserve};
+use super::scanner::line_length;
+
+/// The text read at once, and so the longest line. A fuzzer's short inputs must span blocks too.
+pub(super) const BLOCK_BYTES: usize = if cfg!(fuzzing) { 128 } else { 4 << 20 };
+
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+
+pub(super) struct Input {
+    source: Source,
+    block: Vec<u8>,
+    /// How much of `block` has been handed out.
+    consumed: usize,
+    /// The last line that was begun, counted from 1. Errors are reported here.
+    pub line: u64,
+}
+
+impl Input {
+    pub fn open(path: &Path) -> Result<Self, Problem> {
+        let mut file = BufReader::new(File::open(path)?);
+        let text: Box<dyn Read + Send> = if file.fill_buf()?.starts_with(GZIP_MAGIC) {
+            Box::new(MultiGzDecoder::new(file))
+        } else {
+            Box::new(file)
+        };
+        Ok(Self {
+            source: Source {
+                text,
+                unfinished_line: Vec::new(),
+            },
+            block: Vec::new(),
+            consumed: 0,
+            line: 0,
+        })
+    }
+
+    /// The next line with its line break, or `None` at the end of the file.
+    pub fn next_line(&mut self) -> Result<Option<&[u8]>, Problem> {
+        if self.consumed == self.block.len() {
+            self.consumed = 0;
+            let outcome = self.source.read_block(&mut self.block);
+            outcome.inspect_err(|_| self.line += 1)?;
+        }
+        let rest = &self.block[self.consumed..];
+        if rest.is_empty() {
+            return Ok(None);
+        }
+        let length = line_length(rest);
+        self.consumed += length;
+        self.line += 1;
+        Ok(Some(&rest[..length]))
+    }
+
+    /// Gives the remaining lines to `parse`, a block at a time, with the line count to advance.
+    /// Another thread reads and inflates the next block meanwhile.
+    pub fn for_each_block(
+        &mut self,
+        mut parse: impl FnMut(&[u8], &mut u64) -> Result<(), Problem> + Send,
+    ) -> Result<(), Problem> {
+        let mut next = Vec::new();
+        while !self.block.is_empty() {
+            let (read, parsed) = rayon::join(
+                || self.source.read_block(&mut next),
+                || parse(&self.block[self.consumed..], &mut self.line),
+            );
+            parsed?;
+            read.inspect_err(|_| self.line += 1)?;
+            mem::swap(&mut self.block, &mut next);
+            self.consumed = 0;
+        }
+        Ok(())
+    }
+}
+
+struct Source {
+    text: Box<dyn Read + Send>,
+    /// What was read past the end of the last block.
+    unfinished_line: Vec<u8>,
+}
+
+impl Source {
+    /// Replaces `block` with the next lines. It is left empty at the end of the file.
+    fn read_block(&mut self, block: &mut Vec<u8>) -> Result<(), Problem> {
+        block.clear();
+        reserve(block, BLOCK_BYTES)?;
+        block.append(&mut self.unfinished_line);
+        let room = BLOCK_BYTES - block.len();
+        if self.text.by_ref().take(room as u64).read_to_end(block)? < room {
+            return Ok(());
+        }
+
+        // The last byte cannot end the block: it may be the first half of a CRLF.
+        let last_break = memrchr2(b'\n', b'\r', &block[..BLOCK_BYTES - 1]).ok_or_else(|| {
+            Problem::Malformed(format!(
+                "the line is too long: the limit is {} MiB",
+                BLOCK_BYTES >> 20
+            ))
+        })?;
+        let end = last_break + line_length(&block[last_break..]);
+        reserve(&mut self.unfinished_line, BLOCK_BYTES - end)?;
+        self.unfinished_line.extend(block.drain(end..));
+        Ok(())
+    }
+}
