@@ -77,12 +77,7 @@ fn gzip(text: &[u8]) -> Vec<u8> {
 
 fn one_row<T: Scalar>(values: &[T]) -> CsMat<T> {
     let count = values.len();
-    CsMat::new(
-        (1, count),
-        vec![0, count],
-        (0..count).collect(),
-        values.to_vec(),
-    )
+    CsMat::new((1, count), vec![0, count], (0..count).collect(), values.to_vec())
 }
 
 mod meaning {
@@ -97,10 +92,7 @@ mod meaning {
 
     #[test]
     fn duplicates_are_summed_in_the_order_of_the_file() {
-        let text = file(
-            REAL,
-            "1 2 6;1 2 1e20;1 1 1;1 2 -1e20;1 1 1e20;1 2 1;1 1 -1e20",
-        );
+        let text = file(REAL, "1 2 6;1 2 1e20;1 1 1;1 2 -1e20;1 1 1e20;1 2 1;1 1 -1e20");
         assert_eq!(entries::<f64>(text), "1 1 0;1 2 1");
     }
 
@@ -121,10 +113,7 @@ mod meaning {
         for (symmetry, expected) in [
             ("symmetric", "1 1 5+0i;1 2 1+2i;2 1 1+2i;2 3 3+4i;3 2 3+4i"),
             ("hermitian", "1 1 5+0i;1 2 1-2i;2 1 1+2i;2 3 3+4i;3 2 3-4i"),
-            (
-                "skew-symmetric",
-                "1 1 5+0i;1 2 -1-2i;2 1 1+2i;2 3 3+4i;3 2 -3-4i",
-            ),
+            ("skew-symmetric", "1 1 5+0i;1 2 -1-2i;2 1 1+2i;2 3 3+4i;3 2 -3-4i"),
         ] {
             let kind = format!("coordinate complex {symmetry}");
             let text = file(&kind, "3 3 3;1 1 5 0;2 1 1 2;2 3 3 4");
@@ -143,11 +132,7 @@ mod meaning {
     #[test]
     fn arrays_go_by_columns_and_store_no_zeros() {
         for (symmetry, lines, expected) in [
-            (
-                "general",
-                "2 3;1;0;3;4;-0.0;nan",
-                "1 1 1;1 2 3;2 2 4;2 3 NaN",
-            ),
+            ("general", "2 3;1;0;3;4;-0.0;nan", "1 1 1;1 2 3;2 2 4;2 3 NaN"),
             ("symmetric", "2 2;1;2;3", "1 1 1;1 2 2;2 1 2;2 2 3"),
             ("skew-symmetric", "3 3;1;0;3", "1 2 -1;2 1 1;2 3 -3;3 2 3"),
         ] {
@@ -303,11 +288,7 @@ mod refusals {
     fn the_entries_must_be_as_many_as_declared() {
         assert_refused::<f64>(file(REAL, "2 2 1"), 2, "after 0 of the 1 entries");
         assert_refused::<f64>(file(REAL, "2 2 2;1 1 1"), 3, "after 1 of the 2 entries");
-        assert_refused::<f64>(
-            file(REAL, "2 2 1;1 1 1;;2 2 1"),
-            5,
-            "more entries than the 1",
-        );
+        assert_refused::<f64>(file(REAL, "2 2 1;1 1 1;;2 2 1"), 5, "more entries than the 1");
         assert_refused::<f64>(file("array real general", "1 2;0"), 3, "after 1 of the 2");
         assert_refused::<f64>(file("array real general", "1 1;0;0"), 4, "more entries");
     }
@@ -369,10 +350,7 @@ mod large_files {
     }
 
     fn declaring(entries: usize, lines: &str) -> String {
-        file(
-            "coordinate real symmetric",
-            &format!("{SIDE} {SIDE} {entries}{lines}"),
-        )
+        file("coordinate real symmetric", &format!("{SIDE} {SIDE} {entries}{lines}"))
     }
 
     #[test]
@@ -390,11 +368,7 @@ mod large_files {
     fn the_first_bad_line_is_reported_in_any_block() {
         let lines = sample().0 + ";bad";
         for declared in [10, ENTRIES / 2, ENTRIES - 1] {
-            assert_refused::<f64>(
-                declaring(declared, &lines),
-                declared as u64 + 3,
-                "more entries",
-            );
+            assert_refused::<f64>(declaring(declared, &lines), declared as u64 + 3, "more entries");
         }
         assert_refused::<f64>(declaring(ENTRIES + 1, &lines), ENTRIES as u64 + 3, "`bad`");
     }
@@ -452,14 +426,8 @@ mod writing {
             ($real:ty, $bits:ident, $complex:ty) => {
                 let signalling = <$real>::from_bits(<$real>::INFINITY.to_bits() + 1);
                 let least = <$real>::from_bits(1);
-                let special = [
-                    0.0,
-                    least,
-                    <$real>::MAX,
-                    <$real>::INFINITY,
-                    <$real>::NAN,
-                    signalling,
-                ];
+                let special =
+                    [0.0, least, <$real>::MAX, <$real>::INFINITY, <$real>::NAN, signalling];
                 let mut values: Vec<_> = special.into_iter().flat_map(|v| [v, -v]).collect();
                 values.extend((0..10_000).map(|_| <$real>::from_bits(random.$bits(..))));
                 assert_round_trips(&one_row(&values));
@@ -592,9 +560,7 @@ fn files_under(path: &Path) -> Vec<PathBuf> {
         return vec![path.to_owned()];
     }
     let children = fs::read_dir(path).unwrap();
-    children
-        .flat_map(|child| files_under(&child.unwrap().path()))
-        .collect()
+    children.flat_map(|child| files_under(&child.unwrap().path())).collect()
 }
 
 /// Files in a folder `invalid` are refused with a line. Others read and round-trip, and `X.mtx`
@@ -611,11 +577,8 @@ fn a_folder_of_files_is_read_or_refused_as_their_names_say() {
     let folder = std::env::var_os("GPUSPARSE_MATRIX_MARKET_FILES")
         .expect("GPUSPARSE_MATRIX_MARKET_FILES names a folder");
     let mut paths = files_under(folder.as_ref());
-    paths.retain(|path| {
-        [".mtx", ".mtx.gz"]
-            .iter()
-            .any(|end| path.to_string_lossy().ends_with(end))
-    });
+    paths
+        .retain(|path| [".mtx", ".mtx.gz"].iter().any(|end| path.to_string_lossy().ends_with(end)));
     assert!(!paths.is_empty(), "no Matrix Market files in {folder:?}");
 
     for path in paths {
@@ -625,10 +588,7 @@ fn a_folder_of_files_is_read_or_refused_as_their_names_say() {
         if path.parent().unwrap().ends_with("invalid")
             || ALSO_INVALID.iter().any(|part| name.contains(part))
         {
-            assert!(matches!(
-                outcome,
-                Err(Error::MatrixMarket { line: 1.., .. })
-            ));
+            assert!(matches!(outcome, Err(Error::MatrixMarket { line: 1.., .. })));
             continue;
         }
         let matrix = outcome.unwrap();

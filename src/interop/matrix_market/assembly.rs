@@ -33,13 +33,8 @@ pub(super) fn to_csr<T: Scalar>(
     }
 
     let (mut indices, mut values) = (zeros(total)?, zeros(total)?);
-    let whole = Band {
-        first_row: 0,
-        first_entry: 0,
-        cursors,
-        indices: &mut indices,
-        values: &mut values,
-    };
+    let whole =
+        Band { first_row: 0, first_entry: 0, cursors, indices: &mut indices, values: &mut values };
     if whole.fill(&sources, rayon::current_num_threads().min(MAX_BANDS))? {
         sum_duplicates(&mut offsets, &mut indices, &mut values);
     }
@@ -103,9 +98,7 @@ impl<T: Scalar> Band<'_, T> {
     /// Splits at the first row that starts `entries` or more into the band.
     fn split_near(mut self, entries: usize) -> (Self, Self) {
         let into_band = |start: &usize| start - self.first_entry;
-        let rows = self
-            .cursors
-            .partition_point(|start| into_band(start) < entries);
+        let rows = self.cursors.partition_point(|start| into_band(start) < entries);
         let entries = self.cursors.get(rows).map_or(self.indices.len(), into_band);
         let (upper_cursors, cursors) = self.cursors.split_at_mut(rows);
         let (upper_indices, indices) = self.indices.split_at_mut(entries);

@@ -140,10 +140,9 @@ fn parse<T: Scalar>(
 #[inline(always)]
 fn parse_entry<T: Scalar>(words: &mut Scanner, header: &Header) -> Result<Entry<T>, Problem> {
     let (row, col) = match (header.banner.format, header.banner.object) {
-        (Format::Coordinate, Object::Matrix) => (
-            parse_index(words, "row", header.rows)?,
-            parse_index(words, "column", header.cols)?,
-        ),
+        (Format::Coordinate, Object::Matrix) => {
+            (parse_index(words, "row", header.rows)?, parse_index(words, "column", header.cols)?)
+        }
         (Format::Coordinate, Object::Vector) => (parse_index(words, "row", header.rows)?, 0),
         // `keep_non_zeros` fills these in.
         (Format::Array, _) => (0, 0),

@@ -109,9 +109,7 @@ impl Banner {
 }
 
 fn keyword<K: Copy>(word: &[u8], choices: &[(&str, K)]) -> Result<K, Problem> {
-    let found = choices
-        .iter()
-        .find(|(name, _)| word.eq_ignore_ascii_case(name.as_bytes()));
+    let found = choices.iter().find(|(name, _)| word.eq_ignore_ascii_case(name.as_bytes()));
     found.map(|&(_, choice)| choice).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
         Problem::expected(&format!("one of {}", names.join(", ")), word)
@@ -169,12 +167,7 @@ impl Header {
             (Format::Array, _) => rows * (rows + 1) / 2,
         };
         words.end_line()?;
-        Ok(Self {
-            banner,
-            rows: rows as u32,
-            cols: cols as u32,
-            entries,
-        })
+        Ok(Self { banner, rows: rows as u32, cols: cols as u32, entries })
     }
 
     /// The rows and columns of an array file's values, in its order.

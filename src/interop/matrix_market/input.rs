@@ -34,10 +34,7 @@ impl Input {
             Box::new(file)
         };
         Ok(Self {
-            source: Source {
-                text,
-                unfinished_line: Vec::new(),
-            },
+            source: Source { text, unfinished_line: Vec::new() },
             block: Vec::new(),
             consumed: 0,
             line: 0,

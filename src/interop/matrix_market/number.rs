@@ -21,11 +21,8 @@ pub(super) trait Real: Float + Pod {
     const QUIET: u64 = Self::FRACTION_MASK / 2 + 1;
 
     fn fraction(self) -> u64 {
-        let bits = if Self::IS_SINGLE {
-            cast::<Self, u32>(self).into()
-        } else {
-            cast::<Self, u64>(self)
-        };
+        let bits =
+            if Self::IS_SINGLE { cast::<Self, u32>(self).into() } else { cast::<Self, u64>(self) };
         bits & Self::FRACTION_MASK
     }
 
@@ -50,9 +47,7 @@ pub(super) fn whole_prefix(text: &[u8]) -> Option<(u64, usize)> {
         value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
         end += 1;
     }
-    (1..=DIGITS_THAT_FIT)
-        .contains(&(end - start))
-        .then_some((value, end))
+    (1..=DIGITS_THAT_FIT).contains(&(end - start)).then_some((value, end))
 }
 
 /// The real number at the start of `text`, rounded once, and its length.

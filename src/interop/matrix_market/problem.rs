@@ -21,15 +21,8 @@ impl Problem {
         let path = path.to_owned();
         match self {
             Self::Io(source) => Error::Io { path, source },
-            Self::Malformed(problem) => Error::MatrixMarket {
-                path,
-                line,
-                problem,
-            },
-            Self::OutOfMemory { bytes } => Error::OutOfMemory {
-                device: "host".to_owned(),
-                bytes,
-            },
+            Self::Malformed(problem) => Error::MatrixMarket { path, line, problem },
+            Self::OutOfMemory { bytes } => Error::OutOfMemory { device: "host".to_owned(), bytes },
         }
     }
 }
@@ -43,10 +36,9 @@ impl From<io::Error> for Problem {
 /// [`Vec::reserve`] that does not abort.
 #[inline]
 pub(super) fn reserve<T>(vec: &mut Vec<T>, additional: usize) -> Result<(), Problem> {
-    vec.try_reserve(additional)
-        .map_err(|_| Problem::OutOfMemory {
-            bytes: (vec.len() as u128 + additional as u128) * size_of::<T>() as u128,
-        })
+    vec.try_reserve(additional).map_err(|_| Problem::OutOfMemory {
+        bytes: (vec.len() as u128 + additional as u128) * size_of::<T>() as u128,
+    })
 }
 
 /// A word of the file, made short and safe to print on a terminal.

@@ -93,11 +93,7 @@ fn write_text<T: Scalar, I: SpIndex, P: SpIndex>(
     let mut line = String::new();
     for (outer, entries) in matrix.outer_iterator().enumerate() {
         for (inner, value) in entries.iter() {
-            let position = if matrix.is_csr() {
-                [outer, inner]
-            } else {
-                [inner, outer]
-            };
+            let position = if matrix.is_csr() { [outer, inner] } else { [inner, outer] };
             line.clear();
             for index in position {
                 line.extend([itoa::Buffer::new().format(index + 1), " "]);
