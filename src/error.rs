@@ -18,6 +18,110 @@ pub enum Error {
         bytes: u128,
     },
 
+    /// The arrays of a matrix break a rule of its format.
+    #[error("invalid matrix: {0}")]
+    InvalidMatrix(#[from] Defect),
+
+    /// A block has no rows or no columns.
+    #[error("a block of {rows}x{cols} has a side of 0: both must be at least 1")]
+    ZeroBlockSide {
+        /// The block's rows.
+        rows: usize,
+        /// The block's columns.
+        cols: usize,
+    },
+
+    /// A tolerance is negative or NaN.
+    #[error("the tolerance must be 0 or more, but is {tol}")]
+    InvalidTolerance {
+        /// The tolerance.
+        tol: f64,
+    },
+
+    /// A fraction is outside 0 to 1.
+    #[error("the fraction must be from 0 to 1, but is {fraction}")]
+    InvalidFraction {
+        /// The fraction.
+        fraction: f64,
+    },
+
+    /// A matrix or a block has 2^31 rows or columns, or more.
+    #[error("a {what} of {rows}x{cols} is too large: rows and columns must be below 2^31")]
+    ShapeTooLarge {
+        /// A matrix, a padded matrix or a block.
+        what: &'static str,
+        /// Its rows.
+        rows: usize,
+        /// Its columns.
+        cols: usize,
+    },
+
+    /// The integer type chosen for a download cannot hold the matrix's offsets or indices.
+    #[error("{value} does not fit in {index_type}: ask for a wider index type")]
+    IndexOverflow {
+        /// The largest offset or index.
+        value: usize,
+        /// The type that was asked for.
+        index_type: &'static str,
+    },
+
+    /// The operands of a call do not fit together.
+    #[error("{what} must be {expected}, but is {found}")]
+    SizeMismatch {
+        /// Which size.
+        what: &'static str,
+        /// The size that the call needs.
+        expected: usize,
+        /// The size that it got.
+        found: usize,
+    },
+
+    /// The operands of a call are on different devices.
+    #[error("one operand is on {expected} and another on {found}: upload both to one device")]
+    DeviceMismatch {
+        /// The device of the first operand.
+        expected: String,
+        /// The device of the other.
+        found: String,
+    },
+
+    /// New values came with other entries than the matrix has.
+    #[error("the new values have a different sparsity pattern: upload or convert the matrix anew")]
+    PatternMismatch,
+
+    /// A text is not the name of a device.
+    #[error("`{name}` is not a device name: use cpu, gpu, cuda:N or hip:N")]
+    UnknownDevice {
+        /// The text.
+        name: String,
+    },
+
+    /// A device cannot be used.
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+
+    /// The vendor's compiler rejected a kernel file.
+    #[error("cannot compile the kernels of `{program}` for {target}: {log}")]
+    Compile {
+        /// The kernel file.
+        program: &'static str,
+        /// The GPU architecture.
+        target: String,
+        /// The compiler's output.
+        log: String,
+    },
+
+    /// A call to the device failed, or the device was lost.
+    #[error("{call} failed on {device}: {reason}")]
+    Driver {
+        /// The name of the device.
+        device: String,
+        /// The driver's function, or the kernel.
+        call: &'static str,
+        /// The driver's reason.
+        reason: String,
+    },
+
     /// A file cannot be opened, read or written.
     #[error("{}: {source}", path.display())]
     Io {
@@ -37,4 +141,102 @@ pub enum Error {
         /// What is wrong there.
         problem: String,
     },
+}
+
+/// Why a device cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SetupError {
+    /// A vendor's library did not load.
+    #[error("cannot load {library}: install {install} (looked for {})", searched.join("; "))]
+    MissingLibrary {
+        /// The library.
+        library: &'static str,
+        /// What provides it.
+        install: &'static str,
+        /// Each place that was tried, with the loader's reason.
+        searched: Vec<String>,
+    },
+
+    /// The libraries loaded, but the device is absent or does not work with them.
+    #[error("{device} cannot be used: {reason}")]
+    Unavailable {
+        /// The name of the device.
+        device: String,
+        /// What is wrong.
+        reason: String,
+    },
+}
+
+/// The rule of its format that a matrix breaks.
+///
+/// Rows and positions count from 0. Offsets and indices are shown as they were given. In a
+/// matrix stored by columns, "row" and "column" trade places; in GEBSR they are those of blocks.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message names the fields")]
+pub enum Defect {
+    /// An array's length does not fit the shape or another array.
+    #[error("`{array}` has length {found}, but {because} calls for {expected}")]
+    Length { array: &'static str, found: usize, expected: u128, because: &'static str },
+
+    /// A row's offsets decrease, or do not tile the entries from the first to the last.
+    #[error("row {row} has offsets {start}..{end}, but offsets must ascend from {first} to {last}")]
+    Offsets { row: usize, start: i128, end: i128, first: i128, last: i128 },
+
+    /// A column index is outside the matrix.
+    #[error("row {row} has column index {index}, but the matrix has {cols} columns")]
+    Column { row: usize, index: i128, cols: usize },
+
+    /// A triplet is outside the matrix.
+    #[error("triplet {position} is at ({row}, {col}), outside the {}x{} matrix", shape.0, shape.1)]
+    Triplet { position: usize, row: i128, col: i128, shape: (usize, usize) },
+
+    /// A block that overhangs the matrix holds something there.
+    #[error("a block has a non-zero at row {row}, column {col}, outside the matrix")]
+    OutsideShape { row: usize, col: usize },
+
+    /// The entries of a row are not split between ELL and COO as HYB demands.
+    #[error("row {row} breaks the HYB layout: {rule}")]
+    HybLayout { row: usize, rule: &'static str },
+
+    /// A device array of the caller's is null, or too weakly aligned.
+    #[error(
+        "`{array}` is at address {address:#x}, but must be non-null and aligned to {align} bytes"
+    )]
+    Pointer { array: &'static str, address: usize, align: usize },
+}
+
+impl Error {
+    /// Fails unless a size is what the call needs.
+    pub(crate) fn check_size(what: &'static str, expected: usize, found: usize) -> Result<()> {
+        if expected == found {
+            return Ok(());
+        }
+        Err(Self::SizeMismatch { what, expected, found })
+    }
+}
+
+impl Defect {
+    /// Fails unless `array` is as long as `because` implies.
+    pub(crate) fn check_length(
+        array: &'static str,
+        found: usize,
+        expected: u128,
+        because: &'static str,
+    ) -> Result<()> {
+        if found as u128 == expected {
+            return Ok(());
+        }
+        Err(Self::Length { array, found, expected, because }.into())
+    }
+}
+
+/// For `From` and the operators, which cannot return an error.
+#[track_caller]
+pub(crate) fn or_panic<T>(result: Result<T>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
 }

@@ -1,0 +1,75 @@
+// hipRTC and NVRTC.
+#pragma once
+
+#define KERNEL extern "C" __global__ __launch_bounds__(GROUP) void
+#define FN __device__ inline __attribute__((always_inline))
+#define METHOD FN
+#define SHARED(Type, name) __shared__ Type name
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL PRAGMA(unroll)
+#define UNROLL_BY(n) PRAGMA(unroll n)
+#define VECTOR_ALIGNED(bytes) alignas(bytes)
+
+FN u32 thread() {
+  __builtin_assume(threadIdx.x < GROUP);
+  return threadIdx.x;
+}
+FN u32 group_index() { return blockIdx.x; }
+FN u32 group_count() { return gridDim.x; }
+FN void barrier() { __syncthreads(); }
+
+FN u32 atomic_add(u32* to, u32 value) { return atomicAdd(to, value); }
+FN u64 atomic_add(u64* to, u64 value) { return atomicAdd(to, value); }
+FN void atomic_or(u32* to, u32 value) { atomicOr(to, value); }
+FN void atomic_max(u64* to, u64 value) { atomicMax(to, value); }
+
+FN u32 count_ones(u32 bits) { return __popc(bits); }
+FN u32 count_ones(u64 bits) { return __popcll(bits); }
+FN u32 lowest_one(u32 bits) { return __ffs(bits) - 1; }
+FN u32 lowest_one(u64 bits) { return __ffsll(bits) - 1; }
+FN float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
+FN double multiply_add(double a, double b, double c) { return fma(a, b, c); }
+
+#if WAVE_WIDTH == 64
+using Lanes = u64;
+#else
+using Lanes = u32;
+#endif
+
+#ifdef __HIPCC_RTC__
+
+FN Lanes vote(bool yes) { return __ballot(yes); }
+FN u32 shuffle_word(u32 word, u32 from_lane) { return __shfl(word, from_lane); }
+FN void wave_barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+}
+
+template <class T>
+FN T load_once(T const* from) {
+  return *from;
+}
+FN void prefetch(void const*) {}
+
+#else
+
+FN Lanes vote(bool yes) { return __ballot_sync(~0u, yes); }
+FN u32 shuffle_word(u32 word, u32 from_lane) { return __shfl_sync(~0u, word, from_lane); }
+FN void wave_barrier() { __syncwarp(); }
+
+// A load of data that will not be needed again, and so is the first to leave the caches.
+template <class T>
+FN T load_once(T const* from) {
+  T value;
+  if constexpr (sizeof(T) == 16) {
+    *reinterpret_cast<uint4*>(&value) = __ldcs(reinterpret_cast<uint4 const*>(from));
+  } else if constexpr (sizeof(T) == 8) {
+    *reinterpret_cast<u64*>(&value) = __ldcs(reinterpret_cast<u64 const*>(from));
+  } else {
+    *reinterpret_cast<u32*>(&value) = __ldcs(reinterpret_cast<u32 const*>(from));
+  }
+  return value;
+}
+FN void prefetch(void const* line) { asm volatile("prefetch.global.L2 [%0];" ::"l"(line)); }
+
+#endif

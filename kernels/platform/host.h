@@ -1,0 +1,63 @@
+// What every build by the host's compiler shares. The build script includes <atomic>, <bit>,
+// <utility>, <math.h> and <string.h>, and lists `host_kernel<name>` for each kernel.
+#pragma once
+
+#define KERNEL void
+#define FN [[maybe_unused, gnu::always_inline]] inline
+#define METHOD [[gnu::always_inline]] inline
+#define UNROLL
+#define UNROLL_BY(n)
+#define VECTOR_ALIGNED(bytes)
+
+using Lanes = u64;
+
+FN u32 count_ones(u64 bits) { return std::popcount(bits); }
+FN u32 lowest_one(u64 bits) { return std::countr_zero(bits); }
+
+// Not fused: without the instruction, that is a slow library call.
+template <class Real>
+FN Real multiply_add(Real a, Real b, Real c) {
+  return a * b + c;
+}
+
+template <class T>
+FN T load_once(T const* from) {
+  return *from;
+}
+FN void prefetch(void const*) {}
+
+// Called once per thread of a group, with a pointer to each argument.
+struct HostKernel {
+  void (*run)(void const* const* arguments, u64 group, u64 groups);
+  u64 const* parameter_bytes;
+  u64 parameters;
+};
+
+FN void enter_group(u32 group, u32 groups);
+
+template <auto kernel, class = decltype(kernel)>
+struct Thunk;
+
+template <auto kernel, class... Parameter>
+struct Thunk<kernel, void (*)(Parameter...)> {
+  static constexpr u64 bytes[] = {sizeof(Parameter)...};
+
+  template <class T>
+  static T copy_of(void const* argument) {
+    T copy;
+    memcpy(&copy, argument, sizeof(T));
+    return copy;
+  }
+
+  static void run(void const* const* arguments, u64 group, u64 groups) {
+    enter_group(group, groups);
+    [&]<size_t... I>(std::index_sequence<I...>) {
+      kernel(copy_of<Parameter>(arguments[I])...);
+    }(std::index_sequence_for<Parameter...>());
+  }
+
+  static constexpr HostKernel value = {run, bytes, sizeof...(Parameter)};
+};
+
+template <auto kernel>
+constexpr HostKernel host_kernel = Thunk<kernel>::value;

@@ -1,0 +1,119 @@
+//! Finding devices, and choosing the one to use.
+
+use std::str::FromStr;
+use std::sync::{LazyLock, OnceLock};
+
+use super::cpu::Cpu;
+use super::device::Device;
+use super::gpu::{self, Vendor};
+use crate::{Error, Result, SetupError};
+
+type Found<T> = Result<T, SetupError>;
+
+impl Device {
+    /// The device that uploads go to: the one that `GPUSPARSE_DEVICE` names, else the first usable
+    /// GPU, else the CPU. The choice is made once per process.
+    ///
+    /// Where the CPU is chosen although a GPU is installed, a line on standard error says why.
+    ///
+    /// # Errors
+    /// [`Error::UnknownDevice`] or [`Error::Setup`] if the named device cannot be used. There is
+    /// no fallback from a named device.
+    pub fn current() -> Result<Self> {
+        static CURRENT: OnceLock<Device> = OnceLock::new();
+        if let Some(&device) = CURRENT.get() {
+            return Ok(device);
+        }
+        let named = std::env::var_os("GPUSPARSE_DEVICE")
+            .filter(|name| !name.is_empty())
+            .map(|name| name.to_string_lossy().parse::<Self>())
+            .transpose()?;
+        Ok(*CURRENT.get_or_init(|| {
+            let device = named.unwrap_or_else(first_gpu_or_cpu);
+            log::info!("using {device}: {}", device.description());
+            device
+        }))
+    }
+
+    /// Every usable device: AMD GPUs, NVIDIA GPUs, then the CPU.
+    pub fn all() -> Vec<Self> {
+        usable_gpus().chain([Self::cpu()]).collect()
+    }
+
+    /// The CPU, which runs the same kernels on rayon's threads.
+    pub fn cpu() -> Self {
+        static CPU: LazyLock<Device> =
+            LazyLock::new(|| Device::new("cpu".into(), "host processor".into(), Box::new(Cpu)));
+        *CPU
+    }
+
+    /// Why each GPU that is installed, but missing from [`all`](Self::all), cannot be used.
+    pub fn unusable() -> Vec<Error> {
+        let mut reasons = Vec::new();
+        for vendor in Vendor::ALL {
+            match gpus_of(vendor) {
+                Ok(gpus) => reasons.extend(gpus.iter().filter_map(|gpu| gpu.clone().err())),
+                Err(reason) if vendor.has_kernel_driver() => reasons.push(reason.clone()),
+                Err(_) => {}
+            }
+        }
+        reasons.into_iter().map(Error::from).collect()
+    }
+}
+
+impl FromStr for Device {
+    type Err = Error;
+
+    /// Parses `cpu`, `gpu` (the first usable one), `cuda:N` or `hip:N`. A missing `:N` is `:0`.
+    fn from_str(name: &str) -> Result<Self> {
+        let unknown = || Error::UnknownDevice { name: name.to_owned() };
+        match name.trim().to_lowercase().as_str() {
+            "cpu" => Ok(Self::cpu()),
+            "gpu" => Ok(first_gpu()?),
+            other => {
+                let (prefix, ordinal) = other.split_once(':').unwrap_or((other, "0"));
+                let vendor = Vendor::ALL.into_iter().find(|vendor| vendor.prefix() == prefix);
+                Ok(nth_gpu(vendor.ok_or_else(unknown)?, ordinal.parse().map_err(|_| unknown())?)?)
+            }
+        }
+    }
+}
+
+fn gpus_of(vendor: Vendor) -> &'static Found<Vec<Found<Device>>> {
+    static GPUS: [OnceLock<Found<Vec<Found<Device>>>>; 2] = [const { OnceLock::new() }; 2];
+    GPUS[vendor as usize].get_or_init(|| gpu::discover(vendor))
+}
+
+fn usable_gpus() -> impl Iterator<Item = Device> {
+    Vendor::ALL.into_iter().flat_map(gpus_of).flatten().flatten().copied()
+}
+
+fn nth_gpu(vendor: Vendor, ordinal: usize) -> Found<Device> {
+    let gpus = gpus_of(vendor).as_ref().map_err(Clone::clone)?;
+    gpus.get(ordinal).cloned().unwrap_or_else(|| {
+        Err(SetupError::Unavailable {
+            device: format!("{}:{ordinal}", vendor.prefix()),
+            reason: match gpus.len() {
+                0 => "the driver finds no device".into(),
+                count => format!("the driver finds only {count}, numbered from 0"),
+            },
+        })
+    })
+}
+
+fn first_gpu() -> Found<Device> {
+    usable_gpus().next().ok_or_else(|| {
+        let reasons = Vendor::ALL.into_iter().filter_map(|vendor| nth_gpu(vendor, 0).err());
+        let reasons: Vec<String> = reasons.map(|reason| reason.to_string()).collect();
+        SetupError::Unavailable { device: "gpu".into(), reason: reasons.join(", and ") }
+    })
+}
+
+fn first_gpu_or_cpu() -> Device {
+    usable_gpus().next().unwrap_or_else(|| {
+        if let Some(reason) = Device::unusable().first() {
+            eprintln!("gpusparse: running on the CPU: {reason}");
+        }
+        Device::cpu()
+    })
+}

@@ -1,0 +1,71 @@
+//! Kernels that the build script compiled for the host.
+
+use std::ffi::c_void;
+use std::slice;
+
+use crate::Result;
+use crate::runtime::backend::{ArgumentPointers, Grid, Handle};
+use crate::runtime::program::{Instance, ValueKind};
+
+/// `HostKernel` of `kernels/platform/host.h`.
+#[repr(C)]
+pub(in crate::runtime) struct HostKernel {
+    run: unsafe extern "C" fn(arguments: *const *mut c_void, group: usize, groups: usize),
+    parameter_bytes: *const usize,
+    parameters: usize,
+}
+
+// SAFETY: it points to constants only.
+unsafe impl Sync for HostKernel {}
+
+/// A program's name, the values that it was compiled for, and its kernels.
+pub(in crate::runtime) type HostModule = (&'static str, ValueKind, &'static [HostKernel]);
+
+/// The handles of an instance's kernels among `modules`.
+pub(in crate::runtime) fn find(modules: &[HostModule], instance: &Instance) -> Result<Vec<Handle>> {
+    #[cfg(target_arch = "x86_64")]
+    if !is_x86_feature_detected!("popcnt") {
+        let reason = "the processor has no POPCNT instruction".into();
+        return Err(crate::SetupError::Unavailable { device: "cpu".into(), reason }.into());
+    }
+    let wanted = (instance.program.name, instance.value_kind);
+    let module = modules.iter().find(|&&(name, kind, _)| (name, kind) == wanted);
+    let (_, _, kernels) = module.expect("the build script compiles every instantiation");
+    Ok(kernels.iter().map(|kernel| Handle(std::ptr::from_ref(kernel).cast_mut().cast())).collect())
+}
+
+/// A kernel with its arguments.
+pub(in crate::runtime) struct Call {
+    kernel: &'static HostKernel,
+    arguments: ArgumentPointers,
+    groups: usize,
+}
+
+// SAFETY: the arguments are only read.
+unsafe impl Sync for Call {}
+
+impl Call {
+    /// Also checks the kernel's Rust declaration against its source, which a GPU cannot.
+    ///
+    /// # Safety
+    /// The grid's kernel came from [`find`].
+    pub(in crate::runtime) unsafe fn new(grid: &Grid<'_>) -> Self {
+        // SAFETY: `find` made the handle from a static, which points to that many sizes.
+        let (kernel, parameter_bytes) = unsafe {
+            let kernel: &HostKernel = &*grid.kernel.0.cast();
+            (kernel, slice::from_raw_parts(kernel.parameter_bytes, kernel.parameters))
+        };
+        let declared = grid.arguments.iter().map(|argument| &argument.bytes);
+        assert!(declared.eq(parameter_bytes), "`{}` takes {parameter_bytes:?} bytes", grid.name);
+        Self { kernel, arguments: grid.argument_pointers(), groups: grid.groups }
+    }
+
+    /// Runs one thread of `group`.
+    ///
+    /// # Safety
+    /// The grid's arguments are alive, and meet the kernel's conditions.
+    pub(in crate::runtime) unsafe fn run(&self, group: usize) {
+        // SAFETY: passed on to the caller.
+        unsafe { (self.kernel.run)(self.arguments.as_ptr(), group, self.groups) }
+    }
+}
