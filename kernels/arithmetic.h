@@ -1,0 +1,55 @@
+// The value of kernels that compute. They are compiled once per type.
+#pragma once
+#include "primitives/basics.h"
+
+#if VALUE_BYTES == (VALUE_IS_COMPLEX ? 8 : 4)
+using Real = float;
+#else
+using Real = double;
+#endif
+
+#if VALUE_IS_COMPLEX
+
+struct VECTOR_ALIGNED(VALUE_BYTES) Value {
+  Real re, im;
+};
+
+FN Real real_part(Value a) { return a.re; }
+FN Real imaginary_part(Value a) { return a.im; }
+FN Value conjugate(Value a) { return {a.re, -a.im}; }
+FN Value operator+(Value a, Value b) { return {a.re + b.re, a.im + b.im}; }
+FN Value operator*(Value a, Value b) {
+  return {multiply_add(a.re, b.re, -a.im * b.im), multiply_add(a.re, b.im, a.im * b.re)};
+}
+FN Value multiply_add(Value a, Value b, Value c) {
+  return {multiply_add(a.re, b.re, multiply_add(-a.im, b.im, c.re)),
+          multiply_add(a.re, b.im, multiply_add(a.im, b.re, c.im))};
+}
+
+// `factor * a`. A real factor scales each part, so that 1 leaves an infinity as it is.
+FN Value scaled(Value factor, Value a) {
+  return factor.im == 0 ? Value{factor.re * a.re, factor.re * a.im} : factor * a;
+}
+
+#else
+
+using Value = Real;
+
+FN Real real_part(Value a) { return a; }
+FN Real imaginary_part(Value) { return 0; }
+FN Value conjugate(Value a) { return a; }
+FN Value scaled(Value factor, Value a) { return factor * a; }
+
+#endif
+
+FN bool is_zero(Value a) { return real_part(a) == 0 && imaginary_part(a) == 0; }
+
+// y = alpha * sum + beta * y. With beta = 0, y is not read.
+struct Update {
+  Value alpha, beta;
+
+  METHOD Value of(Value sum, Value const* y) const {
+    return is_zero(beta) ? scaled(alpha, sum) : scaled(alpha, sum) + scaled(beta, *y);
+  }
+  METHOD void apply(Value sum, Value* y) const { *y = of(sum, y); }
+};

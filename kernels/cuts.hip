@@ -1,0 +1,17 @@
+// Places the cuts of a product, once per pattern.
+#include "cuts.h"
+
+// A span gets at most step + slack blocks. `split_rows` becomes 1 if any cut splits a row.
+KERNEL place_cuts(Pattern pattern, u32 step, u32 slack, i64 count, Cut* cuts, u64* split_rows) {
+  Tile own = tile_of(count, group_index(), GROUP_THREADS);
+  bool splits_any = false;
+  for_each(own.count, [&](u32 i) {
+    i64 passed = least((own.first + i) * step, pattern.entries + pattern.rows);
+    u32 row = bisect(0u, pattern.rows, [&](u32 r) { return pattern.offsets[r + 1] + r < passed; });
+    i64 block = passed - row, start = pattern.offsets[row];
+    bool splits = block - start > slack;
+    cuts[own.first + i] = {splits ? block : start, row, splits};
+    splits_any |= splits;
+  });
+  if (group_sum(u32(splits_any)) > 0 && thread() == 0) atomic_max(split_rows, 1);
+}

@@ -1,0 +1,81 @@
+// Products with the ELL part of HYB, and with a stencil. Neighbouring threads take neighbouring
+// rows, so every read of the matrix is coalesced.
+#include "dense_rows.h"
+#include "ell.h"
+#include "primitives/sums.h"
+
+// The product of slots first, first + step, ... of one row with a vector.
+template <bool IS_STENCIL>
+FN Value row_product(Ell ell, Value const* values, Value const* x, u32 row, u32 first, u32 step) {
+  constexpr u32 HELD = WAVE == 1 ? 1 : 8;
+  Value sum = {};
+  UNROLL_BY(1) for (; first < ell.width; first += HELD * step) {
+    u32 cols[HELD];
+    Value a[HELD];
+    UNROLL for (u32 k = 0, slot = first; k < HELD; k++, slot += step) {
+      cols[k] = slot < ell.width ? ell.col<IS_STENCIL>(row, slot) : ~0u;
+      a[k] = slot < ell.width ? load_once(values + ell.at(row, slot)) : Value{};
+    }
+    Value xs[HELD];
+    UNROLL for (u32 k = 0; k < HELD; k++) xs[k] = cols[k] != ~0u ? x[cols[k]] : Value{};
+    UNROLL for (u32 k = 0; k < HELD; k++) sum = multiply_add(a[k], xs[k], sum);
+  }
+  return sum;
+}
+
+// Too few rows cannot fill a GPU, so `slices` threads share each row, and leave their sums in
+// `shares`, by slice and then by row. With one slice, the sums go to y.
+KERNEL ell_spmv(Ell ell, Value const* values, u32 slices, Operands dense, Update update,
+                Value* shares) {
+  Tile own = tile_of(i64(slices) * ell.rows, group_index(), GROUP_THREADS);
+  for_each(own.count, [&](u32 i) {
+    u32 t = own.first + i;
+    if (slices == 1) {
+      update.apply(row_product<false>(ell, values, dense.x, t, 0, 1), dense.y + t);
+    } else {
+      shares[t] = row_product<false>(ell, values, dense.x, t % ell.rows, t / ell.rows, slices);
+    }
+  });
+}
+
+KERNEL add_slices(Value const* shares, u32 slices, Operands dense, Update update) {
+  Tile own = tile_of(dense.y_rows, group_index(), GROUP_THREADS);
+  add_up(own.count, [&](u32 i) {
+    u32 row = own.first + i;
+    return sum_of(
+        slices, [=](u32 slice) { return shares[slice * dense.y_rows + row]; },
+        [=](Value sum) { update.apply(sum, dense.y + row); });
+  });
+}
+
+KERNEL stencil_spmv(Ell ell, Value const* values, Operands dense, Update update) {
+  Tile own = tile_of(ell.rows, group_index(), GROUP_THREADS);
+  for_each(own.count, [&](u32 i) {
+    u32 row = own.first + i;
+    update.apply(row_product<true>(ell, values, dense.x, row, 0, 1), dense.y + row);
+  });
+}
+
+// Groups are as many as ELL_SPMM_ROWS goes into the rows.
+constexpr u32 ELL_SPMM_ROWS = 32;
+
+template <u32 RUN>
+FN void multiply_rows(Teams<RUN> teams, Ell ell, Value const* values, Operands dense,
+                      Update update) {
+  Tile own = tile_of(ell.rows, group_index(), ELL_SPMM_ROWS);
+  for (u32 i = teams.index; i < own.count; i += teams.count) {
+    u32 row = own.first + i;
+    for (u32 col = teams.member * RUN; col < dense.cols; col += teams.size * RUN) {
+      auto sum = teams.combine(dense, col, 0, 1, ell.width, [&](u32 slot) {
+        return Term{ell.cols ? ell.col<false>(row, slot) : ell.col<true>(row, slot),
+                    values[ell.at(row, slot)]};
+      });
+      Value* y = dense.y + i64(row) * dense.cols + col;
+      UNROLL for (u32 j = 0; j < RUN; j++) update.apply(sum[j], y + j);
+    }
+  }
+}
+
+KERNEL ell_spmm(Ell ell, Value const* values, Operands dense, Update update) {
+  with_teams(dense.cols, [&](auto teams) { multiply_rows(teams, ell, values, dense, update); });
+}

@@ -1,0 +1,80 @@
+// Where a matrix's entries are: compressed rows of entries, or of blocks.
+#pragma once
+#include "primitives/group.h"
+#include "primitives/search.h"
+
+// The position of an entry. The host specialises hot kernels for matrices that need only 32 bits.
+#ifdef NARROW_OFFSETS
+using Offset = i32;
+#else
+using Offset = i64;
+#endif
+
+// An array of positions, stored in 32 or 64 bits.
+struct Offsets {
+  void* words;
+  u64 stored_wide;
+
+  METHOD bool is_wide() const { return sizeof(Offset) == 8 && stored_wide; }
+
+  template <class Index>
+  METHOD Offset operator[](Index i) const {
+    return is_wide() ? static_cast<i64*>(words)[i] : static_cast<i32*>(words)[i];
+  }
+
+  METHOD void set(i64 i, Offset offset) const {
+    if (is_wide()) {
+      static_cast<i64*>(words)[i] = offset;
+    } else {
+      static_cast<i32*>(words)[i] = offset;
+    }
+  }
+};
+
+// One row. Its indices ascend.
+struct Row {
+  u32 const* indices;
+  Offset start;
+  u32 length;
+
+  // The place of the first index that is at least `col`.
+  METHOD u32 find(u32 col) const {
+    return bisect(0u, length, [&](u32 k) { return indices[k] < col; });
+  }
+
+  METHOD u32 find_from_guess(u32 col, u32 guess) const {
+    return bisect_from_guess(length, guess, [&](u32 k) { return indices[k] < col; });
+  }
+
+  // Bit j is set if the row holds column `col + j`, for j below `width`. `place` is `find(col)`.
+  template <class Bits>
+  METHOD Bits present(u32 place, u32 col, u32 width) const {
+    if (width > 2 && place + width <= length && indices[place + width - 1] == col + width - 1) {
+      return low_bits<Bits>(width);
+    }
+    Bits bits = 0;
+    for (u32 end = least(length, place + width); place < end; place++) {
+      u32 j = indices[place] - col;
+      if (j >= width) break;
+      bits |= Bits(1) << j;
+    }
+    return bits;
+  }
+};
+
+struct Pattern {
+  Offsets offsets;  // rows + 1
+  u32 const* indices;
+  i64 entries;
+  u32 rows, cols;
+
+  METHOD Row row(u32 i) const {
+    Offset start = offsets[i];
+    return {indices + start, start, u32(offsets[i + 1] - start)};
+  }
+
+  // The row that holds `entry`.
+  METHOD u32 row_of(Offset entry) const {
+    return bisect(0u, rows - 1, [&](u32 i) { return offsets[i + 1] <= entry; });
+  }
+};

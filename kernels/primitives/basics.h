@@ -1,0 +1,69 @@
+// Small helpers for one thread.
+#pragma once
+#include "platform.h"
+
+// The entries that one group takes, in most kernels.
+constexpr u32 TILE = 1024;
+
+template <class T>
+FN T least(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+FN T most(T a, T b) {
+  return a < b ? b : a;
+}
+
+// The lowest `count` bits, for `count` from 1 to all of them.
+template <class Bits>
+FN Bits low_bits(u32 count) {
+  return ~Bits(0) >> (8 * sizeof(Bits) - count);
+}
+
+// How many of `bits` are set below position `bit`.
+template <class Bits>
+FN u32 ones_below(Bits bits, u32 bit) {
+  return count_ones(bits & ((Bits(1) << bit) - 1));
+}
+
+template <class T, u32 N>
+struct Array {
+  T of[N];
+  METHOD T& operator[](u32 i) { return of[i]; }
+  METHOD T const& operator[](u32 i) const { return of[i]; }
+};
+
+// Neighbouring elements that a GPU moves in one access. Every array starts 16-byte aligned.
+template <class T, u32 N = 16 / sizeof(T)>
+struct VECTOR_ALIGNED(N * sizeof(T)) Packed : Array<T, N> {};
+
+// Division by multiplication, exact for numerators below 2^31.
+struct Divisor {
+  u32 value, multiplier, shift;
+  METHOD operator u32() const { return value; }
+  METHOD u32 quotient(u32 n) const { return u64(n) * multiplier >> shift; }
+  METHOD u32 round_down(u32 n) const { return quotient(n) * value; }
+  METHOD u32 remainder(u32 n) const { return n - round_down(n); }
+};
+
+// `argument`, as a compile-time constant where the host has specialised this program for it.
+template <class T>
+FN T known(T argument) {
+#ifdef KNOWN_WORDS
+  return T{KNOWN_WORDS};
+#else
+  return argument;
+#endif
+}
+
+// The part of an array that a group takes.
+struct Tile {
+  i64 first;
+  u32 count;
+};
+
+FN Tile tile_of(i64 length, u32 index = group_index(), u32 size = TILE) {
+  i64 first = i64(index) * size;
+  return {first, u32(least<i64>(size, most<i64>(0, length - first)))};
+}

@@ -1,0 +1,97 @@
+// Loops and collectives of one group. Every thread must call a collective. Sums add in a fixed
+// order.
+#pragma once
+#include "primitives/wave.h"
+
+// Calls `body(i)` for each i below `count`, with neighbouring lanes on neighbouring i.
+template <class Body>
+FN void for_each(u32 count, Body body) {
+  for (u32 i = thread(); i < count; i += GROUP) body(i);
+}
+
+// Calls `store(i, load(i))` for each i below `count`. A thread issues BATCH loads before its first
+// store, which is what fills the memory bus. Past the end it repeats the last load: that needs no
+// branch, and a branch would make each load wait for the one before.
+template <u32 BATCH = 8, class Load, class Store>
+FN void pipeline(u32 count, Load load, Store store) {
+  constexpr u32 HELD = WAVE == 1 ? 1 : BATCH;
+  UNROLL_BY(1) for (u32 first = thread(); first < count; first += HELD * GROUP) {
+    decltype(load(0)) held[HELD];
+    UNROLL for (u32 k = 0; k < HELD; k++) held[k] = load(least(first + k * GROUP, count - 1));
+    UNROLL for (u32 k = 0; k < HELD; k++) {
+      if (first + k * GROUP < count) store(first + k * GROUP, held[k]);
+    }
+  }
+}
+
+// Starts to bring an array into the cache, unless it is too long to stay there.
+template <class T>
+FN void prefetch_all(T const* array, i64 count) {
+  constexpr u32 LINE = 128 / sizeof(T), LONGEST = 8 * TILE;
+  if (WAVE == 1 || count > LONGEST) return;
+  for (u32 i = thread() * LINE; i < u32(count); i += GROUP * LINE) prefetch(array + i);
+}
+
+template <class T>
+struct Scanned {
+  T before, total;
+};
+
+// The sum over the threads below this one, and over all.
+template <class T>
+FN Scanned<T> group_scan(T value) {
+  using PerWave = Array<T, WAVES>;
+  SHARED(PerWave, wave_totals);
+  T running = wave_running_sum(value);
+  if (lane() == WAVE - 1) wave_totals[wave()] = running;
+  barrier();
+  Scanned<T> sums = {running - value, 0};
+  UNROLL for (u32 other = 0; other < WAVES; other++) {
+    if (other < wave()) sums.before += wave_totals[other];
+    sums.total += wave_totals[other];
+  }
+  barrier();
+  return sums;
+}
+
+// The sum over the group, in all of its threads.
+template <class T>
+FN T group_sum(T value) {
+  using PerWave = Array<T, WAVES>;
+  SHARED(PerWave, wave_totals);
+  value = team_sum(value);
+  if (lane() == 0) wave_totals[wave()] = value;
+  barrier();
+  T total = wave_totals[0];
+  UNROLL for (u32 other = 1; other < WAVES; other++) total = total + wave_totals[other];
+  barrier();
+  return total;
+}
+
+// The sum of `term(i)` for each i below `count`, in all threads.
+template <class Term>
+FN auto sum_over(u32 count, Term term) {
+  decltype(term(0)) sum = {};
+  pipeline(count, term, [&](u32, auto value) { sum = sum + value; });
+  return group_sum(sum);
+}
+
+// Calls `store(i, start + the sum of term(j) for j < i)` for each i below `count`, after its last
+// call of `term(i)`. Returns `start` plus the whole sum.
+template <class Term, class Store>
+FN i64 scan_over(u32 count, i64 start, Term term, Store store) {
+  constexpr u32 RUN = 4;
+  for (u32 base = 0; base < count; base += RUN * GROUP) {
+    u32 first = base + thread() * RUN;
+    i64 terms[RUN], own = 0;
+    UNROLL for (u32 k = 0; k < RUN; k++) own += terms[k] = first + k < count ? term(first + k) : 0;
+    Scanned<i64> sums = group_scan(own);
+    i64 running = start + sums.before;
+    UNROLL for (u32 k = 0; k < RUN; k++) {
+      if (first + k < count) store(first + k, running);
+      running += terms[k];
+    }
+    start += sums.total;
+  }
+  return start;
+}

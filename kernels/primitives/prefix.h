@@ -1,0 +1,23 @@
+// Offsets from a count per row, in two passes with `scan_tiles` between them.
+#pragma once
+#include "pattern.h"
+
+// Both passes run on rows / TILE + 1 groups. The first has no offsets yet, and fills `tiles`.
+struct PrefixPass {
+  i64* tiles;
+  Offsets offsets;
+
+  template <class CountOf>
+  METHOD void run(u32 rows, CountOf count_of) const {
+    Tile tile = tile_of(rows);
+    auto term = [&](u32 i) { return i64(count_of(u32(tile.first) + i)); };
+    if (!offsets.words) {
+      i64 sum = sum_over(tile.count, term);
+      if (thread() == 0) tiles[group_index()] = sum;
+    } else {
+      auto store = [&](u32 i, i64 offset) { offsets.set(tile.first + i, offset); };
+      i64 end = scan_over(tile.count, tiles[group_index()], term, store);
+      if (thread() == 0 && tile.count < TILE) offsets.set(rows, end);
+    }
+  }
+};

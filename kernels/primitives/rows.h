@@ -1,0 +1,61 @@
+// The rows of a tile's entries. Work is split by entries, so a tile may hold part of one row, or
+// span any number of empty ones. `tile_rows[t]` is the row of tile t's first entry.
+#pragma once
+#include "pattern.h"
+
+// Follows one thread forwards through a tile.
+struct RowCursor {
+  Offsets offsets;
+  u32 row, last_row;
+  Offset start, end;
+
+  METHOD RowCursor(Offsets offsets, u32 const* tile_rows, u32 tile)
+      : offsets(offsets), row(tile_rows[tile]), last_row(tile_rows[tile + 1]), start(0), end(0) {}
+
+  // For an entry that other threads' entries separate from this thread's last one.
+  METHOD void jump_to(Offset entry) {
+    if (entry < end) return;
+    auto ends_before = [&](u32 i) { return offsets[i + 1] <= entry; };
+    row = GROUP == 1 ? gallop(row, last_row, ends_before) : bisect(row, last_row, ends_before);
+    start = offsets[row], end = offsets[row + 1];
+  }
+
+  // For the entry after the last one.
+  METHOD void step_to(Offset entry) {
+    if (entry < end) return;
+    start = end, end = offsets[++row + 1];
+    if (entry < end) return;
+    row = gallop(row + 1, last_row, [&](u32 i) { return offsets[i + 1] <= entry; });
+    end = offsets[row + 1];
+  }
+};
+
+// Calls `body(i, cursor)` for each entry i of a tile. Each thread takes a run of neighbours, so it
+// searches once and then steps.
+template <class Body>
+FN void for_each_with_row(RowCursor cursor, Tile tile, Body body) {
+  u32 run = (tile.count + GROUP - 1) / GROUP, first = thread() * run;
+  if (first >= tile.count) return;
+  cursor.jump_to(Offset(tile.first) + first);
+  for (u32 i = first; i < least(first + run, tile.count); i++) {
+    cursor.step_to(Offset(tile.first) + i);
+    body(i, cursor);
+  }
+}
+
+// An index into shared memory at which runs of neighbours start in different banks.
+FN u32 staggered(u32 i) { return WAVE == 1 ? i : i + i / 32; }
+
+// The row of each entry of a tile, for any thread to look up.
+template <u32 CAPACITY>
+struct EntryRows {
+  u32 rows[CAPACITY + CAPACITY / 32];
+
+  // Ends with a barrier.
+  METHOD void find(RowCursor cursor, Tile tile) {
+    for_each_with_row(cursor, tile, [&](u32 i, RowCursor at) { rows[staggered(i)] = at.row; });
+    barrier();
+  }
+
+  METHOD u32 operator[](u32 i) const { return rows[staggered(i)]; }
+};

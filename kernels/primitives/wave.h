@@ -1,0 +1,43 @@
+// Collectives of one wave. Every lane must call them. Sums add in a fixed order.
+#pragma once
+#include "primitives/basics.h"
+
+template <class T>
+FN T shuffle(T value, u32 from_lane) {
+  u32 words[sizeof(T) / 4];
+  memcpy(words, &value, sizeof(T));
+  UNROLL for (u32& word : words) word = shuffle_word(word, from_lane);
+  memcpy(&value, words, sizeof(T));
+  return value;
+}
+
+// The sum over each aligned team of `team` lanes, a power of two, in all of its lanes.
+template <class T>
+FN T team_sum(T value, u32 team = WAVE) {
+  for (u32 distance = 1; distance < team; distance *= 2) {
+    value = value + shuffle(value, lane() ^ distance);
+  }
+  return value;
+}
+
+// The sum over this lane and those below it.
+template <class T>
+FN T wave_running_sum(T value) {
+  UNROLL for (u32 distance = 1; distance < WAVE; distance *= 2) {
+    T below = shuffle(value, (lane() - distance) % WAVE);
+    if (lane() >= distance) value += below;
+  }
+  return value;
+}
+
+// The lanes whose `key` equals this lane's. Keys are below 2^BITS.
+template <u32 BITS>
+FN Lanes lanes_with_same(u32 key) {
+  Lanes same = low_bits<Lanes>(WAVE);
+  UNROLL for (u32 bit = 0; bit < (WAVE == 1 ? 0 : BITS); bit++) {
+    bool is_set = key >> bit & 1;
+    Lanes set = vote(is_set);
+    same &= is_set ? set : ~set;
+  }
+  return same;
+}

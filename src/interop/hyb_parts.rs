@@ -1,0 +1,194 @@
+//! HYB as plain host arrays, laid out as rocSPARSE has them.
+
+use super::compressed::{as_given, counted_from, narrowed};
+use crate::formats::{Coordinates, HybPattern, Offsets, Pattern, begin, check_shape};
+use crate::runtime::{Buffer, Scratch, host_memory};
+use crate::{Defect, Device, DeviceHyb, IndexBase, PartsIndex, Result, Scalar};
+
+/// The column of an ELL slot that holds no entry, in either base.
+const PADDING: i32 = -1;
+
+/// The arrays of a [`DeviceHyb`], with rows of type `P` and columns of type `I`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HybParts<T, P = i32, I = i32> {
+    /// The rows and columns.
+    pub shape: (usize, usize),
+    /// What the rows and columns count from.
+    pub base: IndexBase,
+    /// The ELL slots of each row.
+    pub width: usize,
+    /// The column of slot `p` of row `i`, at `p * rows + i`; -1 for padding, in either base.
+    pub ell_cols: Vec<I>,
+    /// The value of each slot; 0 for padding.
+    pub ell_values: Vec<T>,
+    /// The row of each entry past its row's first `width`, ascending.
+    pub coo_rows: Vec<P>,
+    /// Their columns.
+    pub coo_cols: Vec<I>,
+    /// Their values.
+    pub coo_values: Vec<T>,
+}
+
+/// What is known of a row so far, while its entries are checked in order.
+#[derive(Clone, Copy, Default)]
+struct RowSoFar {
+    entries: usize,
+    /// One past the last column, and one past the largest in ELL.
+    after_last: u32,
+    after_ell: u32,
+}
+
+impl<T: Scalar, P: PartsIndex, I: PartsIndex> HybParts<T, P, I> {
+    fn check_lengths(&self) -> Result<()> {
+        check_shape("matrix", self.shape)?;
+        let (slots, coo) = (self.shape.0 as u128 * self.width as u128, self.coo_rows.len() as u128);
+        Defect::check_length("ell_cols", self.ell_cols.len(), slots, "the shape at this width")?;
+        Defect::check_length(
+            "ell_values",
+            self.ell_values.len(),
+            slots,
+            "the shape at this width",
+        )?;
+        Defect::check_length("coo_cols", self.coo_cols.len(), coo, "`coo_rows`")?;
+        Defect::check_length("coo_values", self.coo_values.len(), coo, "`coo_rows`")
+    }
+
+    /// Checks the layout. Gives each row, and whether the columns of all ascend strictly.
+    fn check_rows(&self) -> Result<(Vec<RowSoFar>, bool)> {
+        let (first, shape) = (self.base as usize, self.shape);
+        let mut rows = host_memory::reserve(shape.0)?;
+        rows.resize(shape.0, RowSoFar::default());
+        let mut is_sorted = true;
+        let mut append = |so_far: &mut RowSoFar, row, index: I| {
+            let col = counted_from(first, index);
+            if col >= shape.1 {
+                return Err(Defect::Column { row, index: as_given(index), cols: shape.1 });
+            }
+            is_sorted &= col as u32 >= so_far.after_last;
+            (so_far.entries, so_far.after_last) = (so_far.entries + 1, col as u32 + 1);
+            Ok(())
+        };
+        let require =
+            |holds: bool, row, rule| holds.then_some(()).ok_or(Defect::HybLayout { row, rule });
+
+        let slots =
+            self.ell_cols.chunks(shape.0.max(1)).zip(self.ell_values.chunks(shape.0.max(1)));
+        for (slot, (cols, values)) in slots.enumerate() {
+            for (row, so_far) in rows.iter_mut().enumerate() {
+                if cols[row] == PADDING.into() {
+                    require(values[row].is_zero(), row, "its padding has a value that is not 0")?;
+                } else {
+                    require(so_far.entries == slot, row, "an ELL entry follows padding")?;
+                    append(so_far, row, cols[row])?;
+                    so_far.after_ell = so_far.after_ell.max(so_far.after_last);
+                }
+            }
+        }
+
+        let mut previous = 0;
+        for (position, (&given, &col)) in self.coo_rows.iter().zip(&self.coo_cols).enumerate() {
+            let row = counted_from(first, given);
+            let outside =
+                Defect::Triplet { position, row: as_given(given), col: as_given(col), shape };
+            let so_far = rows.get_mut(row).ok_or(outside)?;
+            require(row >= previous, row, "its COO entries follow those of a later row")?;
+            require(so_far.entries >= self.width, row, "it has COO entries, and also ELL padding")?;
+            append(so_far, row, col)?;
+            require(
+                so_far.after_last >= so_far.after_ell,
+                row,
+                "a COO entry is left of an ELL entry",
+            )?;
+            previous = row;
+        }
+        Ok((rows, is_sorted))
+    }
+}
+
+impl<T: Scalar> DeviceHyb<T> {
+    /// Downloads the arrays, with rows of type `P` and columns of type `I`.
+    ///
+    /// # Errors
+    /// If memory runs out, or earlier work on the device failed.
+    pub fn to_parts<P: PartsIndex, I: PartsIndex>(
+        &self,
+        base: IndexBase,
+    ) -> Result<HybParts<T, P, I>> {
+        let stream = self.begin("to_parts")?;
+        let HybPattern { width, ell_cols, coo_rows, tail, .. } = &*self.pattern;
+        let based = |index: i32| if index == PADDING { index } else { index + base as i32 };
+        Ok(HybParts {
+            shape: self.shape(),
+            base,
+            width: *width,
+            ell_cols: ell_cols.to_vec_map(stream, |col| based(col).into())?,
+            ell_values: self.ell_values.to_vec(stream)?,
+            coo_rows: coo_rows.to_vec_map(stream, |row| based(row).into())?,
+            coo_cols: tail.indices.to_vec_map(stream, |col| based(col).into())?,
+            coo_values: self.coo_values.to_vec(stream)?,
+        })
+    }
+
+    /// Checks the arrays and copies them to [`Device::current`]. A row's leftmost entries must be
+    /// in ELL, before any padding. Within each part they may be unsorted, and duplicates are summed.
+    ///
+    /// # Errors
+    /// [`Error::InvalidMatrix`](crate::Error::InvalidMatrix) names the first broken rule. Also if
+    /// the shape is too large, memory runs out, or there is no such device.
+    pub fn from_parts<P: PartsIndex, I: PartsIndex>(parts: HybParts<T, P, I>) -> Result<Self> {
+        Self::from_parts_on(&Device::current()?, &parts)
+    }
+
+    /// Like [`from_parts`](Self::from_parts), to a given device, and leaving the arrays with the
+    /// caller.
+    ///
+    /// # Errors
+    /// As `from_parts`.
+    pub fn from_parts_on<P: PartsIndex, I: PartsIndex>(
+        device: &Device,
+        parts: &HybParts<T, P, I>,
+    ) -> Result<Self> {
+        let (first, shape, width) = (parts.base as usize, parts.shape, parts.width);
+        let stream = begin("from_parts", &format_args!("{shape:?} at width {width}"), *device)?;
+        parts.check_lengths()?;
+        let (rows, is_sorted) = parts.check_rows()?;
+
+        let offsets_past = |skipped: usize| -> Result<(Offsets, usize)> {
+            let mut offsets = host_memory::reserve(rows.len() + 1)?;
+            let mut end = 0;
+            offsets.push(end);
+            offsets.extend(rows.iter().map(|row| {
+                end += row.entries.saturating_sub(skipped);
+                end
+            }));
+            Ok((Offsets::upload(stream, &offsets, end, |offset| offset)?, end))
+        };
+        let cols =
+            |cols| Buffer::upload_map(stream, cols, |col: I| narrowed(counted_from(first, col)));
+        let (row_offsets, entries) = offsets_past(0)?;
+        let pattern = HybPattern {
+            width,
+            entries,
+            row_offsets: row_offsets.into(),
+            ell_cols: cols(&parts.ell_cols)?,
+            coo_rows: Buffer::upload_map(stream, &parts.coo_rows, |row| {
+                narrowed(counted_from(first, row))
+            })?,
+            tail: Pattern::new(shape, offsets_past(width)?.0, cols(&parts.coo_cols)?),
+            shares: Scratch::default(),
+        };
+        let hyb = Self {
+            pattern: pattern.into(),
+            ell_values: Buffer::upload(stream, &parts.ell_values)?.into(),
+            coo_values: Buffer::upload(stream, &parts.coo_values)?.into(),
+            source: std::sync::Weak::new(),
+        };
+        if is_sorted {
+            return Ok(hyb);
+        }
+        let unsorted = hyb.to_csr()?;
+        let (rows, cols) =
+            (unsorted.pattern.entry_rows(stream)?, unsorted.pattern.indices.duplicate(stream)?);
+        Coordinates { shape, rows, cols }.to_csr(stream, &unsorted.values)?.to_hyb(width)
+    }
+}

@@ -1,0 +1,113 @@
+//! Finding the blocks of a CSR matrix.
+
+use std::sync::Arc;
+
+use super::primitives::{Marks, NewMarks, TILE};
+use crate::formats::{Block, Coordinates, Offsets, Pattern};
+use crate::runtime::{Buffer, Launch, Stream, kernels};
+use crate::{BlockShape, DeviceCsr, Result, Scalar};
+
+kernels! {
+    BLOCK_PATTERN;
+    fn mark_leaders(csr: &Pattern, tile_rows: &Buffer<u32>, block: Block, leaders: NewMarks);
+    fn place_blocks(
+        csr: &Pattern, tile_rows: &Buffer<u32>, block: Block, leaders: &Marks, entry_tiles: u32,
+        block_offsets: &mut Offsets, block_cols: &mut Buffer<i32>,
+    );
+    fn to_block_coordinates(
+        block: Block, entries: usize, rows: &mut Buffer<i32>, cols: &mut Buffer<i32>,
+    );
+}
+
+/// An entry may search every row of its block. Past this height, sorting is less work.
+const SEARCHED_ROWS: usize = 128;
+
+/// The blocks of a pattern, worked out far enough to know their number.
+pub(super) struct CountedBlocks<'a> {
+    csr: &'a Arc<Pattern>,
+    pub(super) block: BlockShape,
+    found: Found,
+}
+
+enum Found {
+    Leaders(Marks),
+    Blocks(Arc<Pattern>),
+}
+
+impl<'a> CountedBlocks<'a> {
+    pub(super) fn count(stream: Stream, csr: &'a Arc<Pattern>, block: BlockShape) -> Result<Self> {
+        let block = block.checked()?;
+        let found = if block.size() == 1 {
+            Found::Blocks(csr.clone())
+        } else if block.rows().min(csr.rows()) > SEARCHED_ROWS {
+            Found::Blocks(sort_into_blocks(stream, csr, block)?)
+        } else {
+            let tile_rows = csr.tile_rows(stream)?;
+            // SAFETY: there is a mark per entry, and the tile rows are the pattern's.
+            Found::Leaders(Marks::set(stream, csr.entries(), |launch, leaders| unsafe {
+                mark_leaders(specialised(launch, csr, block), csr, tile_rows, block.view(), leaders)
+            })?)
+        };
+        Ok(Self { csr, block, found })
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match &self.found {
+            Found::Leaders(leaders) => leaders.count,
+            Found::Blocks(blocks) => blocks.entries(),
+        }
+    }
+
+    pub(super) fn into_pattern(self, stream: Stream) -> Result<Arc<Pattern>> {
+        let Self { csr, block, found } = self;
+        let leaders = match found {
+            Found::Leaders(leaders) => leaders,
+            Found::Blocks(blocks) => return Ok(blocks),
+        };
+        let grid = block.grid(csr.shape);
+        let mut offsets = Offsets::new(stream, grid.0 + 1, leaders.count)?;
+        let mut cols = Buffer::new(stream, leaders.count)?;
+        let tiles = csr.entries().div_ceil(TILE);
+        let launch = specialised(stream.groups(tiles + (grid.0 + 1).div_ceil(TILE)), csr, block);
+        let (tile_rows, view) = (csr.tile_rows(stream)?, block.view());
+        // SAFETY: the leaders are this pattern's and this block's, and each has a place.
+        unsafe {
+            place_blocks(
+                launch,
+                csr,
+                tile_rows,
+                view,
+                &leaders,
+                tiles as u32,
+                &mut offsets,
+                &mut cols,
+            )
+        }?;
+        Ok(Pattern::new(grid, offsets, cols).into())
+    }
+}
+
+fn specialised(launch: Launch, csr: &Pattern, block: BlockShape) -> Launch {
+    launch.specialised(csr.entries(), &block.view(), csr.offsets.is_narrow())
+}
+
+fn sort_into_blocks(stream: Stream, csr: &Pattern, block: BlockShape) -> Result<Arc<Pattern>> {
+    let (mut rows, mut cols) = (csr.entry_rows(stream)?, csr.indices.duplicate(stream)?);
+    let entries = csr.entries();
+    // SAFETY: both arrays have an element per entry.
+    unsafe {
+        to_block_coordinates(stream.tiles(entries), block.view(), entries, &mut rows, &mut cols)
+    }?;
+    Coordinates { shape: block.grid(csr.shape), rows, cols }.to_pattern(stream)
+}
+
+impl<T: Scalar> DeviceCsr<T> {
+    /// How many blocks [`to_gebsr_with`](Self::to_gebsr_with) would store. This moves no values, so
+    /// it also answers for blocks that would not fit in memory.
+    ///
+    /// # Errors
+    /// If a side of the block is 0 or not below 2^31, or memory runs out.
+    pub fn count_blocks(&self, block: impl Into<BlockShape>) -> Result<usize> {
+        Ok(CountedBlocks::count(self.begin("count_blocks")?, &self.pattern, block.into())?.len())
+    }
+}

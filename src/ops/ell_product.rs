@@ -1,0 +1,121 @@
+//! Products with HYB and with a stencil.
+
+use super::product::{Multiply, Product, Update};
+use super::spmv::RowProduct;
+use crate::formats::{HybPattern, Stencil};
+use crate::runtime::{Address, Argument, Buffer, ScratchLease, Stream, by_value, kernels};
+use crate::{BlockShape, DeviceHyb, Result, Scalar};
+
+kernels! {
+    ELL_PRODUCT;
+    fn ell_spmv<T: Scalar>(
+        ell: Ell, values: &Buffer<T>, slices: u32, dense: &mut Product<'_, T>, update: Update<T>,
+        shares: &mut ScratchLease<'_>,
+    );
+    fn add_slices<T: Scalar>(
+        shares: &mut ScratchLease<'_>, slices: u32, dense: &mut Product<'_, T>, update: Update<T>,
+    );
+    fn stencil_spmv<T: Scalar>(
+        ell: Ell, values: &Buffer<T>, dense: &mut Product<'_, T>, update: Update<T>,
+    );
+    fn ell_spmm<T: Scalar>(
+        ell: Ell, values: &Buffer<T>, dense: &mut Product<'_, T>, update: Update<T>,
+    );
+}
+
+/// About as many threads as a large GPU runs at once.
+const BUSY_THREADS: usize = 1 << 18;
+/// A thread's share of a row is at least this long, and one wave adds at most so many shares.
+const SLICE_SLOTS: usize = 32;
+const MOST_SLICES: usize = 1 << 14;
+/// `ELL_SPMM_ROWS`.
+const SPMM_ROWS: usize = 32;
+
+/// `Ell` of `kernels/ell.h`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(super) struct Ell {
+    cols: Address,
+    diagonals: Address,
+    present: Address,
+    width: u32,
+    rows: u32,
+}
+
+by_value!(Ell);
+
+impl Ell {
+    pub(super) fn of_hyb(stream: Stream, hyb: &HybPattern) -> Result<Self> {
+        let (rows, cols) = hyb.tail.shape;
+        // No row has more entries than there are columns: any further slots are padding.
+        let (width, rows) = (hyb.width.min(cols) as u32, rows as u32);
+        Ok(Self { cols: hyb.ell_cols.bind(stream)?, width, rows, ..Self::default() })
+    }
+
+    pub(super) fn of_stencil<T>(stream: Stream, stencil: &Stencil<T>) -> Result<Self> {
+        Ok(Self {
+            cols: Address::default(),
+            diagonals: stencil.diagonals.bind(stream)?,
+            present: stencil.present.bind(stream)?,
+            width: stencil.diagonals.len() as u32,
+            rows: stencil.shape.0 as u32,
+        })
+    }
+
+    fn spmm<T: Scalar>(self, values: &Buffer<T>, product: &mut Product<'_, T>) -> Result<()> {
+        let launch = product.stream.groups(product.shape.0.div_ceil(SPMM_ROWS));
+        let update = product.update();
+        // SAFETY: the groups cover the rows, and the operands fit the matrix.
+        unsafe { ell_spmm(launch, self, values, product, update) }
+    }
+}
+
+impl<T: Scalar> DeviceHyb<T> {
+    fn multiply_ell(&self, product: &mut Product<'_, T>) -> Result<()> {
+        let (stream, rows, update) = (product.stream, product.shape.0, product.update());
+        let ell = Ell::of_hyb(stream, &self.pattern)?;
+        if product.cols > 1 {
+            return ell.spmm(&self.ell_values, product);
+        }
+        let slices =
+            (BUSY_THREADS / rows).min(ell.width as usize / SLICE_SLOTS).clamp(1, MOST_SLICES);
+        let shares = if slices > 1 { slices * rows } else { 0 };
+        let shares = &mut self.pattern.shares.lease(stream, shares, size_of::<T>())?;
+        let launch = stream.threads(slices * rows);
+        // SAFETY: the operands fit the matrix, and each thread that shares a row has a place.
+        unsafe {
+            ell_spmv(launch, ell, &self.ell_values, slices as u32, product, update, shares)?;
+            if slices > 1 {
+                add_slices(stream.threads(rows), shares, slices as u32, product, update)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<T: Scalar> Multiply<T> for DeviceHyb<T> {
+    fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
+        if self.coo_nnz() == 0 {
+            return self.multiply_ell(product);
+        }
+        let tail = &self.pattern.tail;
+        let tail = RowProduct::prepare(tail, &self.coo_values, BlockShape::SINGLE, product)?;
+        if self.width() > 0 {
+            self.multiply_ell(product)?;
+            product.beta = T::one();
+        }
+        tail.run(product)
+    }
+}
+
+impl<T: Scalar> Multiply<T> for Stencil<T> {
+    fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
+        let (stream, update) = (product.stream, product.update());
+        let ell = Ell::of_stencil(stream, self)?;
+        if product.cols > 1 {
+            return ell.spmm(&self.values, product);
+        }
+        // SAFETY: the threads cover the rows, and the operands fit the matrix.
+        unsafe { stencil_spmv(stream.threads(self.shape.0), ell, &self.values, product, update) }
+    }
+}

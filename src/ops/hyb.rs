@@ -1,0 +1,195 @@
+//! Between CSR and HYB.
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::primitives::{PrefixPass, RowCounts, TILE, even_part};
+use crate::formats::{Divisor, HybPattern, INDEX_BYTES, Offsets, Pattern};
+use crate::runtime::{Address, Argument, Buffer, Launch, Scratch, Stream, by_value, kernels};
+use crate::{DeviceCsr, DeviceGebsr, DeviceHyb, HybWidth, Result, Scalar};
+
+kernels! {
+    HYB;
+    fn csr_to_ell<T: Pod>(offsets: &Offsets, csr: Source<'_, T>, tiling: EllTiling, ell: Target<'_, T>);
+    fn ell_to_csr<T: Pod>(offsets: &Offsets, ell: Source<'_, T>, tiling: EllTiling, csr: Target<'_, T>);
+    fn count_tails<T: Pod>(csr: &Pattern, width: usize, pass: PrefixPass);
+    fn csr_to_tail<T: Pod>(
+        offsets: &Offsets, csr: Source<'_, T>, tail_offsets: &Offsets, tail_rows: &Buffer<i32>,
+        tail_entries: usize, tail: Target<'_, T>,
+    );
+    fn tail_to_csr<T: Pod>(
+        offsets: &Offsets, tail: Source<'_, T>, tail_offsets: &Offsets, tail_rows: &Buffer<i32>,
+        tail_entries: usize, csr: Target<'_, T>,
+    );
+}
+
+/// `Entries` of `kernels/hyb.hip`: indices, unless only values move, and values.
+type Source<'a, T> = (Option<&'a Buffer<i32>>, &'a Buffer<T>);
+type Target<'a, T> = (Option<&'a mut Buffer<i32>>, &'a mut Buffer<T>);
+
+impl<A: Argument<Raw = Address>, B: Argument<Raw = Address>> Argument for (A, B) {
+    type Raw = [Address; 2];
+
+    fn bind(self, stream: Stream) -> Result<Self::Raw> {
+        Ok([self.0.bind(stream)?, self.1.bind(stream)?])
+    }
+}
+
+/// `EllTiling` of `kernels/hyb.hip`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct EllTiling {
+    width: usize,
+    rows: u32,
+    patches_across: u32,
+    patch_rows: Divisor,
+    patch_slots: Divisor,
+}
+
+by_value!(EllTiling);
+
+impl EllTiling {
+    /// `Staged::CAPACITY`.
+    const STAGED: usize = TILE + TILE / 16;
+    /// Fewer rows than this would make the runs in ELL too short.
+    const FEWEST_ROWS: usize = 64;
+
+    /// The patches of an ELL part that is in memory, and a group for each.
+    fn cover(stream: Stream, rows: usize, width: usize) -> (Launch, Self) {
+        let patch_rows = (TILE / width.max(1) / 32 * 32).max(Self::FEWEST_ROWS).min(rows.max(1));
+        let most_slots = (TILE / patch_rows).min(Self::STAGED / (patch_rows | 1));
+        let patch_slots = even_part(width.max(1), most_slots);
+        let patches_across = width.div_ceil(patch_slots);
+        let tiling = Self {
+            width,
+            rows: rows as u32,
+            patches_across: patches_across as u32,
+            patch_rows: Divisor::new(patch_rows),
+            patch_slots: Divisor::new(patch_slots),
+        };
+        (stream.groups(rows.div_ceil(patch_rows) * patches_across), tiling)
+    }
+}
+
+impl<T: Scalar> DeviceCsr<T> {
+    /// Converts to HYB. `width` is a number or a [`HybWidth`].
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory). Every row takes `width` slots, so
+    /// [`HybWidth::Max`] needs much memory for a matrix with one long row.
+    pub fn to_hyb(&self, width: impl Into<HybWidth>) -> Result<DeviceHyb<T>> {
+        let stream = self.begin("to_hyb")?;
+        let (csr, width) = (&*self.pattern, self.resolve(stream, width.into())?);
+        let mut ell_values = Buffer::grid(stream, csr.rows(), width)?;
+        let mut ell_cols = Buffer::grid(stream, csr.rows(), width)?;
+
+        let tails = self.tail_lengths(stream, width)?;
+        let mut tail = Pattern::new(csr.shape, tails.offsets()?, Buffer::new(stream, tails.total)?);
+        let coo_rows = tail.entry_rows(stream)?;
+        let mut coo_values = Buffer::new(stream, tails.total)?;
+
+        let ell = (Some(&mut ell_cols), &mut ell_values);
+        let coo = (Some(&mut tail.indices), &mut coo_values);
+        self.split(stream, width, ell, &tail.offsets, &coo_rows, coo)?;
+
+        let (entries, row_offsets, shares) =
+            (csr.entries(), csr.offsets.clone(), Scratch::default());
+        Ok(DeviceHyb {
+            pattern: HybPattern { width, entries, row_offsets, ell_cols, coo_rows, tail, shares }
+                .into(),
+            ell_values: ell_values.into(),
+            coo_values: coo_values.into(),
+            source: Arc::downgrade(&self.pattern),
+        })
+    }
+
+    pub(super) fn resolve(&self, stream: Stream, width: HybWidth) -> Result<usize> {
+        let rows = self.pattern.rows();
+        let longer_rows = match width {
+            HybWidth::Fixed(width) => return Ok(width),
+            _ if self.nnz() == 0 => return Ok(0),
+            HybWidth::Mean => return Ok(self.nnz().div_ceil(rows)),
+            HybWidth::Max => 0,
+            // One more slot in every row pays while it takes more bytes out of COO than it adds.
+            HybWidth::Auto => rows * Self::ELL_SLOT_BYTES / Self::COO_ENTRY_BYTES,
+        };
+        Ok(self.pattern.kth_row_length(stream, rows - 1 - longer_rows)?.key as usize)
+    }
+
+    pub(super) const ELL_SLOT_BYTES: usize = INDEX_BYTES + size_of::<T>();
+    pub(super) const COO_ENTRY_BYTES: usize = 2 * INDEX_BYTES + size_of::<T>();
+
+    /// How far each row is longer than `width`.
+    pub(super) fn tail_lengths(
+        &self,
+        stream: Stream,
+        width: usize,
+    ) -> Result<RowCounts<impl Fn(Launch, PrefixPass) -> Result<()>>> {
+        // SAFETY: the pass covers the rows.
+        RowCounts::sum(stream, self.pattern.rows(), move |launch, pass| unsafe {
+            count_tails::<T>(launch, &self.pattern, width, pass)
+        })
+    }
+
+    /// Moves the entries to an ELL part of `width` and to a tail that was counted for it.
+    pub(super) fn split(
+        &self,
+        stream: Stream,
+        width: usize,
+        ell: Target<'_, T>,
+        tail_offsets: &Offsets,
+        tail_rows: &Buffer<i32>,
+        tail: Target<'_, T>,
+    ) -> Result<()> {
+        let (offsets, len) = (&*self.pattern.offsets, tail_rows.len());
+        let csr = (ell.0.is_some().then_some(&self.pattern.indices), &*self.values);
+        let (launch, tiling) = EllTiling::cover(stream, self.pattern.rows(), width);
+        // SAFETY: ELL has `width` slots per row, and the tail has the rest of each row.
+        unsafe {
+            csr_to_ell(launch, offsets, csr, tiling, ell)?;
+            csr_to_tail(stream.tiles(len), offsets, csr, tail_offsets, tail_rows, len, tail)
+        }
+    }
+}
+
+impl<T: Scalar> DeviceHyb<T> {
+    /// Converts to CSR, without the padding.
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+    pub fn to_csr(&self) -> Result<DeviceCsr<T>> {
+        let stream = self.begin("to_csr")?;
+        let HybPattern { width, entries, row_offsets, ell_cols, coo_rows, tail, .. } =
+            &*self.pattern;
+        let mut values = Buffer::new(stream, *entries)?;
+        let mut indices = Buffer::new(stream, *entries)?;
+
+        let ell = (Some(ell_cols), &*self.ell_values);
+        let (coo, len) = ((Some(&tail.indices), &*self.coo_values), tail.entries());
+        let (launch, tiling) = EllTiling::cover(stream, tail.rows(), *width);
+        // SAFETY: the row offsets count each row's entries in both parts.
+        unsafe {
+            ell_to_csr(launch, row_offsets, ell, tiling, (Some(&mut indices), &mut values))?;
+            let csr = (Some(&mut indices), &mut values);
+            tail_to_csr(stream.tiles(len), row_offsets, coo, &tail.offsets, coo_rows, len, csr)?;
+        }
+        Ok(DeviceCsr::new(Pattern::new(self.shape(), row_offsets.clone(), indices), values))
+    }
+}
+
+macro_rules! to_hyb_through_csr {
+    ($($matrix:ident),*) => {$(
+        impl<T: Scalar> $matrix<T> {
+            /// [`DeviceCsr::to_hyb`] of the entries of [`to_csr`](Self::to_csr).
+            ///
+            /// # Errors
+            /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+            pub fn to_hyb(&self, width: impl Into<HybWidth>) -> Result<DeviceHyb<T>> {
+                self.to_csr()?.to_hyb(width)
+            }
+        }
+    )*};
+}
+
+to_hyb_through_csr!(DeviceGebsr, DeviceHyb);

@@ -1,0 +1,30 @@
+//! The operations. Each file holds an operation's methods and its launch sequence, and is named
+//! like its kernel file where it has one.
+
+mod analyze;
+mod block_fill;
+mod block_pattern;
+pub(crate) mod check;
+mod compress;
+mod cuts;
+mod diagonal;
+mod ell_product;
+mod gebsr_to_csr;
+mod hyb;
+mod operator;
+mod optimize;
+mod primitives;
+mod product;
+mod prune;
+mod refresh;
+mod spmv;
+mod stencil;
+mod to_gebsr;
+mod transpose;
+mod triplets;
+mod vector;
+
+pub use analyze::{Analysis, BlockAdvice, HybAdvice, RowLengths};
+pub use operator::Operator;
+pub use optimize::{Optimized, OptimizedFormat};
+pub use triplets::Assembly;

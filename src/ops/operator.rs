@@ -1,0 +1,180 @@
+//! The products that every format offers.
+
+use std::ops::Mul;
+
+use super::product::{Multiply, Product};
+use crate::error::or_panic;
+use crate::formats::Shape;
+use crate::runtime::{Buffer, Stream};
+use crate::{
+    Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceVector, Error, Optimized,
+    Result, Scalar,
+};
+
+/// A sparse matrix in any format, so that a solver is written once.
+///
+/// A product gives the same bits on every run on one device. With `beta = 0` it overwrites `y`
+/// without reading it. After its first call on a matrix, `spmv` neither allocates nor waits.
+///
+/// ```
+/// use gpusparse::{DeviceCsr, DeviceVector, Operator, Result};
+///
+/// fn residual(a: &impl Operator<f64>, x: &DeviceVector<f64>, b: &DeviceVector<f64>) -> Result<f64> {
+///     let mut r = b.clone();
+///     a.spmv(-1.0, x, 1.0, &mut r)?;
+///     r.norm()
+/// }
+///
+/// let a = DeviceCsr::from(sprs::CsMat::eye(2));
+/// let (x, b) = (DeviceVector::upload(&[1.0, 1.0])?, DeviceVector::upload(&[4.0, 5.0])?);
+/// assert_eq!(residual(&a, &x, &b)?, 5.0);
+/// assert_eq!(residual(&a.to_gebsr_with((2, 2))?, &x, &b)?, 5.0);
+/// # Ok::<(), gpusparse::Error>(())
+/// ```
+///
+/// # Errors
+/// Each product fails with [`Error::SizeMismatch`] or [`Error::DeviceMismatch`] if an operand does
+/// not fit the matrix, and may fail with [`Error::OutOfMemory`]. These leave `y` as it was.
+pub trait Operator<T: Scalar> {
+    /// The rows and columns.
+    fn shape(&self) -> (usize, usize);
+
+    /// Where the matrix lives.
+    fn device(&self) -> Device;
+
+    /// The main diagonal, with 0 where nothing is stored.
+    fn diagonal(&self) -> Result<DeviceVector<T>>;
+
+    /// `y = alpha * A * x + beta * y`.
+    fn spmv(&self, alpha: T, x: &DeviceVector<T>, beta: T, y: &mut DeviceVector<T>) -> Result<()>;
+
+    /// `Y = alpha * A * X + beta * Y`.
+    fn spmm(&self, alpha: T, x: &DeviceMatrix<T>, beta: T, y: &mut DeviceMatrix<T>) -> Result<()>;
+
+    /// `A * x`, in a new vector.
+    fn mul_vec(&self, x: &DeviceVector<T>) -> Result<DeviceVector<T>> {
+        let mut y = DeviceVector::zeros_on(&self.device(), self.shape().0)?;
+        self.spmv(T::one(), x, T::zero(), &mut y)?;
+        Ok(y)
+    }
+
+    /// `A * X`, in a new matrix.
+    fn mul_mat(&self, x: &DeviceMatrix<T>) -> Result<DeviceMatrix<T>> {
+        let mut y = DeviceMatrix::zeros_on(&self.device(), (self.shape().0, x.shape().1))?;
+        self.spmm(T::one(), x, T::zero(), &mut y)?;
+        Ok(y)
+    }
+}
+
+/// The product with operands of `cols` columns, whose sizes fit `shape`.
+fn multiply<T: Scalar>(
+    stream: Stream,
+    (matrix, shape): (&dyn Multiply<T>, Shape),
+    cols: usize,
+    (alpha, x): (T, &DeviceVector<T>),
+    (beta, y): (T, &mut DeviceVector<T>),
+) -> Result<()> {
+    stream.device().check_same(x.device())?;
+    Buffer::change(&mut y.values, stream, !beta.is_zero(), |y| match y.len() {
+        0 => Ok(()),
+        _ => matrix.multiply(&mut Product { stream, shape, cols, alpha, x: &x.values, beta, y }),
+    })
+}
+
+macro_rules! products {
+    ($($matrix:ident),*) => {$(
+        impl<T: Scalar> $matrix<T> {
+            /// `y = alpha * A * x + beta * y`.
+            ///
+            /// # Errors
+            /// See [`Operator`].
+            pub fn spmv(
+                &self,
+                alpha: T,
+                x: &DeviceVector<T>,
+                beta: T,
+                y: &mut DeviceVector<T>,
+            ) -> Result<()> {
+                let shape = self.shape();
+                Error::check_size("the length of x", shape.1, x.len())?;
+                Error::check_size("the length of y", shape.0, y.len())?;
+                multiply(self.begin("spmv")?, (self, shape), 1, (alpha, x), (beta, y))
+            }
+
+            /// `Y = alpha * A * X + beta * Y`.
+            ///
+            /// # Errors
+            /// See [`Operator`].
+            pub fn spmm(
+                &self,
+                alpha: T,
+                x: &DeviceMatrix<T>,
+                beta: T,
+                y: &mut DeviceMatrix<T>,
+            ) -> Result<()> {
+                let (shape, cols) = (self.shape(), x.shape.1);
+                Error::check_size("the number of rows of X", shape.1, x.shape.0)?;
+                Error::check_size("the number of rows of Y", shape.0, y.shape.0)?;
+                Error::check_size("the number of columns of Y", cols, y.shape.1)?;
+                let (x, y) = ((alpha, &x.elements), (beta, &mut y.elements));
+                multiply(self.begin("spmm")?, (self, shape), cols, x, y)
+            }
+
+            /// `A * x`, in a new vector. `&a * &x` is the same, but panics on an error.
+            ///
+            /// # Errors
+            /// See [`Operator`].
+            pub fn mul_vec(&self, x: &DeviceVector<T>) -> Result<DeviceVector<T>> {
+                Operator::mul_vec(self, x)
+            }
+
+            /// `A * X`, in a new matrix. `&a * &x` is the same, but panics on an error.
+            ///
+            /// # Errors
+            /// See [`Operator`].
+            pub fn mul_mat(&self, x: &DeviceMatrix<T>) -> Result<DeviceMatrix<T>> {
+                Operator::mul_mat(self, x)
+            }
+        }
+
+        impl<T: Scalar> Operator<T> for $matrix<T> {
+            fn shape(&self) -> (usize, usize) {
+                self.shape()
+            }
+
+            fn device(&self) -> Device {
+                self.device()
+            }
+
+            fn diagonal(&self) -> Result<DeviceVector<T>> {
+                self.diagonal()
+            }
+
+            fn spmv(&self, a: T, x: &DeviceVector<T>, b: T, y: &mut DeviceVector<T>) -> Result<()> {
+                self.spmv(a, x, b, y)
+            }
+
+            fn spmm(&self, a: T, x: &DeviceMatrix<T>, b: T, y: &mut DeviceMatrix<T>) -> Result<()> {
+                self.spmm(a, x, b, y)
+            }
+        }
+
+        impl<T: Scalar> Mul<&DeviceVector<T>> for &$matrix<T> {
+            type Output = DeviceVector<T>;
+
+            fn mul(self, x: &DeviceVector<T>) -> DeviceVector<T> {
+                or_panic(self.mul_vec(x))
+            }
+        }
+
+        impl<T: Scalar> Mul<&DeviceMatrix<T>> for &$matrix<T> {
+            type Output = DeviceMatrix<T>;
+
+            fn mul(self, x: &DeviceMatrix<T>) -> DeviceMatrix<T> {
+                or_panic(self.mul_mat(x))
+            }
+        }
+    )*};
+}
+
+products!(DeviceCsr, DeviceGebsr, DeviceHyb, Optimized);

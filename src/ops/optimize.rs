@@ -1,0 +1,183 @@
+//! Choosing the format that multiplies fastest.
+//!
+//! A product is as fast as the matrix is small, so the choice is by bytes. Only formats that never
+//! multiply `x` by anything but the matrix's own entries take part.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::block_fill::BlockEstimates;
+use super::block_pattern::CountedBlocks;
+use super::product::{Multiply, Product};
+use crate::formats::{Stencil, begin};
+use crate::runtime::Stream;
+use crate::{BlockShape, Device, DeviceCsr, DeviceGebsr, DeviceVector, Result, Scalar};
+
+/// Blocks are tried only where the sample finds them at least this full. The rest may be overhang.
+const PROMISING_FILL: f64 = 0.97;
+/// How many promising shapes are converted to see whether they have any fill.
+const MOST_TRIES: usize = 4;
+
+/// A matrix in the format that multiplies it fastest. See [`DeviceCsr::optimize`].
+#[derive(Clone)]
+pub struct Optimized<T>(Storage<T>);
+
+#[derive(Clone)]
+enum Storage<T> {
+    Csr(DeviceCsr<T>),
+    Gebsr(DeviceGebsr<T>),
+    Stencil(Arc<Stencil<T>>),
+}
+
+/// What [`DeviceCsr::optimize`] chose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OptimizedFormat {
+    /// The matrix as it was.
+    Csr,
+    /// Blocks that the entries fill completely.
+    Gebsr(BlockShape),
+    /// A few diagonals, which need no column indices.
+    Stencil {
+        /// How many.
+        diagonals: usize,
+    },
+}
+
+impl<T: Scalar> DeviceCsr<T> {
+    /// An [`Operator`](crate::Operator) in whichever format multiplies this matrix fastest.
+    ///
+    /// The choice follows from the pattern and not from timing, so it is the same on every run. No
+    /// fill zero is ever multiplied, so an infinity or NaN in `x` reaches the same rows as in CSR.
+    ///
+    /// ```
+    /// use gpusparse::{DeviceCsr, DeviceVector, OptimizedFormat};
+    ///
+    /// let a = DeviceCsr::from(sprs::CsMat::<f64>::eye(100)).optimize()?;
+    /// assert_eq!(a.format(), OptimizedFormat::Stencil { diagonals: 1 });
+    /// assert_eq!(a.mul_vec(&DeviceVector::upload(&[2.0; 100])?)?.norm()?, 20.0);
+    /// # Ok::<(), gpusparse::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+    pub fn optimize(&self) -> Result<Optimized<T>> {
+        let stream = self.begin("optimize")?;
+        if self.nnz() == 0 {
+            return Ok(Optimized(Storage::Csr(self.clone())));
+        }
+        let blocks = self.to_full_blocks(stream)?;
+        let fewest_bytes = blocks.as_ref().map_or(self.bytes(), DeviceGebsr::bytes);
+        let stencil = self.to_stencil(stream, fewest_bytes as u128)?;
+        let optimized = Optimized(match (stencil, blocks) {
+            (Some(stencil), _) => Storage::Stencil(stencil.into()),
+            (None, Some(blocks)) => Storage::Gebsr(DeviceGebsr { source: None, ..blocks }),
+            (None, None) => Storage::Csr(self.clone()),
+        });
+        log::debug!("optimize chose {}", optimized.format());
+        Ok(optimized)
+    }
+
+    /// The matrix in the smallest candidate shape that adds no fill and is smaller than CSR.
+    fn to_full_blocks(&self, stream: Stream) -> Result<Option<DeviceGebsr<T>>> {
+        let estimates = BlockEstimates::sample(stream, &self.pattern, size_of::<T>())?;
+        let smaller = estimates.ranked.iter().take_while(|(block, _)| block.size() > 1);
+        let promising = smaller.filter(|(block, blocks)| {
+            self.nnz() as f64 >= PROMISING_FILL * (blocks * block.size()) as f64
+        });
+        for &(block, _) in promising.take(MOST_TRIES) {
+            let counted = CountedBlocks::count(stream, &self.pattern, block)?;
+            if estimates.bytes(block, counted.len()) < self.bytes() as u128 {
+                let blocks = self.convert(stream, counted)?;
+                if blocks.nnz() == self.nnz() {
+                    return Ok(Some(blocks));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl<T: Scalar> Optimized<T> {
+    /// The format that was chosen.
+    pub fn format(&self) -> OptimizedFormat {
+        match &self.0 {
+            Storage::Csr(_) => OptimizedFormat::Csr,
+            Storage::Gebsr(blocks) => OptimizedFormat::Gebsr(blocks.block()),
+            Storage::Stencil(it) => OptimizedFormat::Stencil { diagonals: it.diagonals.len() },
+        }
+    }
+
+    /// The rows and columns.
+    pub fn shape(&self) -> (usize, usize) {
+        match &self.0 {
+            Storage::Csr(csr) => csr.shape(),
+            Storage::Gebsr(blocks) => blocks.shape(),
+            Storage::Stencil(stencil) => stencil.shape,
+        }
+    }
+
+    /// The bytes that a product reads of the matrix.
+    pub fn bytes(&self) -> usize {
+        match &self.0 {
+            Storage::Csr(csr) => csr.bytes(),
+            Storage::Gebsr(blocks) => blocks.bytes(),
+            Storage::Stencil(stencil) => stencil.values.bytes() + stencil.present.bytes(),
+        }
+    }
+
+    /// Where the matrix lives.
+    pub fn device(&self) -> Device {
+        match &self.0 {
+            Storage::Csr(csr) => csr.device(),
+            Storage::Gebsr(blocks) => blocks.device(),
+            Storage::Stencil(stencil) => stencil.values.device(),
+        }
+    }
+
+    /// The main diagonal, with 0 where nothing is stored.
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+    pub fn diagonal(&self) -> Result<DeviceVector<T>> {
+        match &self.0 {
+            Storage::Csr(csr) => csr.diagonal(),
+            Storage::Gebsr(blocks) => blocks.diagonal(),
+            Storage::Stencil(stencil) => stencil.diagonal(self.begin("diagonal")?),
+        }
+    }
+
+    pub(super) fn begin(&self, operation: &str) -> Result<Stream> {
+        begin(operation, self, self.device())
+    }
+}
+
+impl<T: Scalar> Multiply<T> for Optimized<T> {
+    fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
+        match &self.0 {
+            Storage::Csr(csr) => csr.multiply(product),
+            Storage::Gebsr(blocks) => blocks.multiply(product),
+            Storage::Stencil(stencil) => stencil.multiply(product),
+        }
+    }
+}
+
+impl<T: Scalar> fmt::Debug for Optimized<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Optimized")
+            .field("shape", &self.shape())
+            .field("format", &format_args!("{}", self.format()))
+            .field("device", &self.device())
+            .finish()
+    }
+}
+
+impl fmt::Display for OptimizedFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&match self {
+            Self::Csr => "CSR".into(),
+            Self::Gebsr(block) => format!("GEBSR {block}"),
+            Self::Stencil { diagonals } => format!("{diagonals}-point stencil"),
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! Between a pattern's offsets and the row of each entry.
+
+use super::{GROUP_THREADS, SelectPass, TILE, select, select::Selected};
+use crate::Result;
+use crate::formats::{Offsets, Pattern, Shape};
+use crate::runtime::{Buffer, Stream, kernels};
+
+kernels! {
+    ROWS;
+    fn find_tile_rows(pattern: &Pattern, step: u32, count: usize, tile_rows: &mut Buffer<u32>);
+    fn expand_rows(pattern: &Pattern, tile_rows: &Buffer<u32>, entry_rows: &mut Buffer<i32>);
+    fn offsets_of_rows(entry_rows: &Buffer<i32>, entries: usize, rows: u32, offsets: &mut Offsets);
+    fn count_row_lengths(pattern: &Pattern, pass: SelectPass);
+}
+
+impl Pattern {
+    /// The pattern of entries whose `rows` ascend.
+    pub(in crate::ops) fn from_sorted(
+        stream: Stream,
+        shape: Shape,
+        rows: &Buffer<i32>,
+        cols: Buffer<i32>,
+    ) -> Result<Self> {
+        let mut offsets = Offsets::new(stream, shape.0 + 1, rows.len())?;
+        let launch = stream.groups((shape.0 + 1).div_ceil(4 * GROUP_THREADS));
+        // SAFETY: the groups cover the offsets.
+        unsafe { offsets_of_rows(launch, rows, rows.len(), shape.0 as u32, &mut offsets) }?;
+        Ok(Self::new(shape, offsets, cols))
+    }
+
+    /// The row of every `step`-th entry, with two more past the end.
+    pub(in crate::ops) fn rows_at_every(&self, stream: Stream, step: usize) -> Result<Buffer<u32>> {
+        let count = self.entries() / step + 2;
+        let mut rows = Buffer::new(stream, count)?;
+        if self.entries() == 0 {
+            return rows.zeroed(stream);
+        }
+        // SAFETY: the pattern has an entry, and the threads cover the output.
+        unsafe { find_tile_rows(stream.threads(count), self, step as u32, count, &mut rows) }?;
+        Ok(rows)
+    }
+
+    pub(in crate::ops) fn tile_rows(&self, stream: Stream) -> Result<&Buffer<u32>> {
+        self.tile_rows.get_or_make(|| self.rows_at_every(stream, TILE))
+    }
+
+    /// The row of each entry.
+    pub(crate) fn entry_rows(&self, stream: Stream) -> Result<Buffer<i32>> {
+        let mut rows = Buffer::new(stream, self.entries())?;
+        if self.entries() > 0 {
+            let tile_rows = self.tile_rows(stream)?;
+            // SAFETY: the output has an element per entry.
+            unsafe { expand_rows(stream.tiles(self.entries()), self, tile_rows, &mut rows) }?;
+        }
+        Ok(rows)
+    }
+
+    /// The `k`-th smallest row length, counted from 0. With no rows, that is 0.
+    pub(in crate::ops) fn kth_row_length(&self, stream: Stream, k: usize) -> Result<Selected> {
+        let longest = self.shape.1.min(self.entries());
+        // SAFETY: the pass covers the rows.
+        select(stream, self.rows(), longest as u64, k, |launch, pass| unsafe {
+            count_row_lengths(launch, self, pass)
+        })
+    }
+}

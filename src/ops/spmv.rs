@@ -1,0 +1,104 @@
+//! Products with compressed rows: CSR, GEBSR and the tail of HYB.
+
+use super::cuts::ProductTiling;
+use super::product::{Multiply, Product, Update};
+use crate::formats::{Cuts, Pattern};
+use crate::runtime::{Buffer, ScratchLease, kernels};
+use crate::{BlockShape, DeviceCsr, DeviceGebsr, Result, Scalar};
+
+type CutList = Buffer<[u64; 2]>;
+
+kernels! {
+    SPMV;
+    fn csr_spmv<T: Scalar>(
+        csr: &Pattern, values: &Buffer<T>, cuts: &CutList, dense: &mut Product<'_, T>,
+        update: Update<T>, carries: &mut ScratchLease<'_>,
+    );
+    fn gebsr_spmv<T: Scalar>(
+        blocks: &Pattern, values: &Buffer<T>, cuts: &CutList, tiling: ProductTiling,
+        dense: &mut Product<'_, T>, update: Update<T>, carries: &mut ScratchLease<'_>,
+    );
+}
+
+kernels! {
+    SPMM;
+    fn csr_spmm<T: Scalar>(
+        csr: &Pattern, values: &Buffer<T>, cuts: &CutList, dense: &mut Product<'_, T>,
+        update: Update<T>, carries: &mut ScratchLease<'_>,
+    );
+    fn gebsr_spmm<T: Scalar>(
+        blocks: &Pattern, values: &Buffer<T>, cuts: &CutList, tiling: ProductTiling,
+        dense: &mut Product<'_, T>, update: Update<T>, carries: &mut ScratchLease<'_>,
+    );
+}
+
+kernels! {
+    CARRIES;
+    fn add_carries<T: Scalar>(
+        cuts: &CutList, spans: u32, width: usize, carries: &mut ScratchLease<'_>,
+        dense: &mut Product<'_, T>, update: Update<T>,
+    );
+}
+
+/// Compressed rows of blocks, with the memory for one product.
+pub(super) struct RowProduct<'a, T> {
+    pattern: &'a Pattern,
+    values: &'a Buffer<T>,
+    block: BlockShape,
+    cuts: &'a Cuts,
+    carries: ScratchLease<'a>,
+}
+
+impl<'a, T: Scalar> RowProduct<'a, T> {
+    pub(super) fn prepare(
+        pattern: &'a Pattern,
+        values: &'a Buffer<T>,
+        block: BlockShape,
+        product: &Product<'_, T>,
+    ) -> Result<Self> {
+        let cuts = pattern.cuts(product.stream, block)?;
+        let lines = if cuts.splits_rows { cuts.cuts.len() * block.rows() } else { 0 };
+        let carries = cuts.carries.lease(product.stream, lines, product.cols * size_of::<T>())?;
+        Ok(Self { pattern, values, block, cuts, carries })
+    }
+
+    pub(super) fn run(mut self, product: &mut Product<'_, T>) -> Result<()> {
+        let Self { pattern, values, block, cuts: Cuts { cuts, splits_rows, .. }, .. } = self;
+        let (stream, update, carries) = (product.stream, product.update(), &mut self.carries);
+        let tiling = ProductTiling::new(block, size_of::<T>());
+        let spans = cuts.len() - 1;
+        let launch = stream.groups(spans * tiling.patches_down as usize);
+        let launch = launch.specialised(values.len(), &tiling, pattern.offsets.is_narrow());
+        // SAFETY: the cuts are this pattern's, the operands fit it, and each span has its carries.
+        unsafe {
+            match (block.size(), product.cols) {
+                (1, 1) => csr_spmv(launch, pattern, values, cuts, product, update, carries),
+                (1, _) => csr_spmm(launch, pattern, values, cuts, product, update, carries),
+                (_, 1) => {
+                    gebsr_spmv(launch, pattern, values, cuts, tiling, product, update, carries)
+                }
+                (_, _) => {
+                    gebsr_spmm(launch, pattern, values, cuts, tiling, product, update, carries)
+                }
+            }?;
+            if *splits_rows {
+                let width = block.rows() * product.cols;
+                let launch = stream.threads(spans * width);
+                add_carries(launch, cuts, spans as u32, width, carries, product, update)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<T: Scalar> Multiply<T> for DeviceCsr<T> {
+    fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
+        RowProduct::prepare(&self.pattern, &self.values, BlockShape::SINGLE, product)?.run(product)
+    }
+}
+
+impl<T: Scalar> Multiply<T> for DeviceGebsr<T> {
+    fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
+        RowProduct::prepare(&self.pattern.blocks, &self.values, self.block(), product)?.run(product)
+    }
+}
