@@ -39,6 +39,7 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
       UNROLL for (u32 j = 0; j < RUN; j++) outlet.put(line, col + j, sum[j]);
     }
   }
+  if constexpr (GROUP == 1) return;
   barrier();
 
   using Shares = Array<Run, GROUP>;

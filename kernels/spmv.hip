@@ -19,7 +19,7 @@ FN Value strip_product(Block block, Value const* strip, u32 first_col, Operands 
   using Run = Packed<Value, RUN>;
   u32 steps = (block.cols + lanes * RUN - 1) / (lanes * RUN);
   Value sum = {};
-  UNROLL_BY(8) for (u32 step = 0; step < steps; step++) {
+  UNROLL_KNOWN for (u32 step = 0; step < steps; step++) {
     u32 j = (step * lanes + member) * RUN;
     if (j >= block.cols || (MAY_OVERHANG && first_col + j >= dense.x_rows)) continue;
     Run a = load_once(reinterpret_cast<Run const*>(strip + block.element(0, 0, j)));

@@ -57,6 +57,13 @@ FN T known(T argument) {
 #endif
 }
 
+// Unrolls a loop whose length comes from `known`. At run-time lengths that only slows the compiler.
+#ifdef KNOWN_WORDS
+#define UNROLL_KNOWN UNROLL_BY(8)
+#else
+#define UNROLL_KNOWN UNROLL_BY(1)
+#endif
+
 // The part of an array that a group takes.
 struct Tile {
   i64 first;

@@ -6,7 +6,7 @@
 // Calls `body(i)` for each i below `count`, with neighbouring lanes on neighbouring i.
 template <class Body>
 FN void for_each(u32 count, Body body) {
-  for (u32 i = thread(); i < count; i += GROUP) body(i);
+  UNROLL_BY(1) for (u32 i = thread(); i < count; i += GROUP) body(i);
 }
 
 // Calls `store(i, load(i))` for each i below `count`. A thread issues BATCH loads before its first
@@ -29,7 +29,7 @@ template <class T>
 FN void prefetch_all(T const* array, i64 count) {
   constexpr u32 LINE = 128 / sizeof(T), LONGEST = 8 * TILE;
   if (WAVE == 1 || count > LONGEST) return;
-  for (u32 i = thread() * LINE; i < u32(count); i += GROUP * LINE) prefetch(array + i);
+  UNROLL_BY(1) for (u32 i = thread() * LINE; i < u32(count); i += GROUP * LINE) prefetch(array + i);
 }
 
 template <class T>

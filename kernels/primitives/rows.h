@@ -37,7 +37,7 @@ FN void for_each_with_row(RowCursor cursor, Tile tile, Body body) {
   u32 run = (tile.count + GROUP - 1) / GROUP, first = thread() * run;
   if (first >= tile.count) return;
   cursor.jump_to(Offset(tile.first) + first);
-  for (u32 i = first; i < least(first + run, tile.count); i++) {
+  UNROLL_BY(1) for (u32 i = first; i < least(first + run, tile.count); i++) {
     cursor.step_to(Offset(tile.first) + i);
     body(i, cursor);
   }

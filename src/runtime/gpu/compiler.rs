@@ -62,6 +62,8 @@ impl Compiler {
         let mut options = vec![
             self.vendor.pick("--offload-arch=", "--gpu-architecture=").to_owned() + &target.name,
             "-std=c++17".into(),
+            // NVRTC optimises by default, but takes a generic lambda for host code.
+            self.vendor.pick("-O3", "--device-as-default-execution-space").into(),
             // Kernels ask for fused multiply-adds where they want them.
             self.vendor.pick("-ffp-contract=off", "--fmad=false").into(),
             format!("-DWAVE_WIDTH={}", target.wave_width),
@@ -69,7 +71,6 @@ impl Compiler {
             format!("-DVALUE_BYTES={}", value_kind.0),
             format!("-DVALUE_IS_COMPLEX={}", u8::from(value_kind.1)),
         ];
-        options.extend(self.vendor.pick(Some("-O3".into()), None));
         if !assumptions.known.is_empty() {
             let words: Vec<String> = assumptions.known.iter().map(u32::to_string).collect();
             options.push(format!("-DKNOWN_WORDS={}", words.join(",")));
