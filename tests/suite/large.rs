@@ -1,0 +1,131 @@
+//! Cases that need millions of rows, or enough entries for a GPU to specialise its kernels.
+//! They are too slow for the simulator.
+
+use gpusparse::{BlockShape, DeviceCsr, HybWidth, Result};
+
+use crate::advice::with_strays;
+use crate::dense::check_vector_operations;
+use crate::optimize::{check_non_finite, check_optimized, stencil};
+use crate::prune::check_prune;
+use crate::refresh::check_refresh;
+use crate::support::assert_fails;
+use crate::support::catalogue::*;
+use crate::support::checks::*;
+use crate::support::reference::Matrix;
+use crate::triplets::Triplets;
+
+#[test]
+fn over_four_million_block_rows_hit_no_launch_limit() -> Result<()> {
+    let rows = 2 * 4_300_000;
+    let places = (0..rows).step_by(41).chain([rows - 1]).map(|row| (row, row % 1000));
+    let matrix = with_pattern::<f32>((rows, 1000), places);
+    let csr = upload(&matrix)?;
+    let (gebsr, hyb) = (csr.to_gebsr_with((2, 2))?, csr.to_hyb(1)?);
+    assert_gebsr(&gebsr, &matrix, (2, 2).into())?;
+    assert_csr(&gebsr.to_csr()?, &matrix.filled((2, 2).into()))?;
+    assert_csr(&hyb.to_csr()?.compress(0.5)?, &matrix.compress(0.5))?;
+
+    // No row has two entries, so each product with ones is exact.
+    let mut expected = vec![0.0; rows];
+    matrix.entries.iter().for_each(|&(row, _, value)| expected[row] = value);
+    let ones = vec![1.0; 1000].into();
+    for y in [csr.mul_vec(&ones)?, gebsr.mul_vec(&ones)?, hyb.mul_vec(&ones)?] {
+        assert_bits("products", &y.to_vec()?, &expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_million_tall_blocks_are_counted_and_their_conversion_is_out_of_memory() -> Result<()> {
+    let side = 1_000_000;
+    let csr = DeviceCsr::upload(&sprs::CsMat::<f64>::eye(side))?;
+    assert_eq!(csr.count_blocks((side, 1))?, side);
+    assert_fails!(csr.to_gebsr_with((side, 1)), OutOfMemory, "8000000000000");
+    Ok(())
+}
+
+#[test]
+fn kernels_specialised_on_the_block_shape_are_right() -> Result<()> {
+    let matrix = blocked::<f64>((3001, 2000), (3, 3), 33_000).filter(|e| (e.0 + e.1) % 19 != 0);
+    assert!(matrix.nnz() > 1 << 18);
+    let csr = upload(&matrix)?;
+    for block in [(3, 3).into(), BlockShape::new(2, 5).col_major()] {
+        check_gebsr(&matrix, block)?;
+        let gebsr = csr.to_gebsr_with(block)?;
+        check_spmv(&gebsr, &matrix)?;
+        check_spmm(&gebsr, &matrix, 3)?;
+    }
+    check_refresh(&matrix, (3, 3).into(), 20)?;
+    check_compress_in_formats(&matrix, (3, 3).into(), 20, 0.9)
+}
+
+#[test]
+fn kernels_specialised_on_large_blocks_are_right() -> Result<()> {
+    let matrix = blocked::<f32>((21, 19), (64, 64), 90).filter(|e| (e.0 + e.1) % 19 != 0);
+    assert!(matrix.nnz() > 1 << 18);
+    check_gebsr(&matrix, (64, 64).into())?;
+    check_spmv(&upload(&matrix)?.to_gebsr_with((64, 64))?, &matrix)
+}
+
+#[test]
+fn a_million_entries_go_through_scans_and_transfers_of_many_tiles() -> Result<()> {
+    let matrix = scattered::<f64>((70_000, 90_000), (1 << 20) + 123);
+    assert_eq!(upload(&matrix)?.to_sprs()?, matrix.to_sprs());
+    check_compress(&matrix, 0.5)?;
+    check_hyb(&matrix, HybWidth::Auto)?;
+    check_prune(&matrix, 0.3)?;
+    assert_csr(&upload(&matrix)?.transpose()?, &matrix.transpose())
+}
+
+#[test]
+fn one_row_of_many_tiles_converts_and_multiplies() -> Result<()> {
+    let long_row = (0..200_000).map(|k| (1, 3 * k));
+    let matrix = with_pattern::<f64>((3, 600_000), long_row.chain([(0, 7), (2, 599_999)]));
+    let csr = upload(&matrix)?;
+    assert_gebsr(&csr.to_gebsr_with((3, 3))?, &matrix, (3, 3).into())?;
+    check_hyb(&matrix, HybWidth::Mean)?;
+    check_spmv(&csr, &matrix)?;
+    check_spmv(&csr.to_hyb(2)?, &matrix)
+}
+
+#[test]
+fn columns_of_25_bits_transpose() -> Result<()> {
+    let cols = (1 << 24) + 5;
+    let places = random_places((300, cols), 5000).into_iter().chain([(0, cols - 1)]);
+    let matrix = with_pattern::<f32>((300, cols), places);
+    assert_csr(&upload(&matrix)?.transpose()?, &matrix.transpose())
+}
+
+#[test]
+fn many_triplets_are_summed_in_input_order() -> Result<()> {
+    Triplets::<f32>::random((700, 300), 600_000).check()?;
+    Triplets::<f32>::random((700, 300), 300_000).check_assembly()
+}
+
+#[test]
+fn a_sample_is_not_misled_by_strays_or_by_a_part_of_the_matrix() -> Result<()> {
+    for (side, strays) in [(64, 3), (32, 60), (16, 400), (4, 9000)] {
+        println!("{side}x{side} blocks and {strays} strays");
+        let blocks = blocked((6400 / side, 6400 / side), (side, side), 80_000 / (side * side));
+        check_shape_choice(&with_strays(&blocks, strays))?;
+    }
+    let top = blocked::<f64>((1000, 1000), (4, 4), 5000).filter(|entry| entry.0 < 2000);
+    let bottom = blocked((2000, 4000), (2, 1), 40_000).filter(|entry| entry.0 >= 2000);
+    check_shape_choice(&Matrix::new((4000, 4000), [top.entries, bottom.entries].concat()))?;
+    Ok(())
+}
+
+#[test]
+fn optimized_operators_are_right_at_size() -> Result<()> {
+    let far_apart = scattered((30_000, 200_000), 270_000);
+    for matrix in [stencil(240), blocked((3001, 2000), (3, 3), 30_000), far_apart] {
+        check_optimized(&matrix)?;
+        check_non_finite(&matrix)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn vector_operations_are_right_on_a_million_elements() -> Result<()> {
+    check_vector_operations::<f64>((1 << 20) + 123)
+}

@@ -1,0 +1,29 @@
+//! Every operation through the public API, against a serial reference, on the device that
+//! `GPUSPARSE_DEVICE` names. On a simulator, pass `--skip large::`.
+
+mod support;
+
+mod advice;
+mod broken_input;
+mod compress;
+mod dense;
+mod devices;
+mod gebsr;
+mod hyb;
+#[cfg(feature = "faer")]
+mod interop_faer;
+#[cfg(feature = "nalgebra")]
+mod interop_nalgebra;
+#[cfg(feature = "ndarray")]
+mod interop_ndarray;
+mod interop_sprs;
+mod large;
+mod optimize;
+mod parts;
+mod product;
+mod prune;
+mod raw;
+mod refresh;
+mod transpose;
+mod triplets;
+mod worked_examples;
