@@ -1,0 +1,180 @@
+//! Checks of results on the host, in parallel and without building the expected matrix.
+//!
+//! No generated value is zero. So a result is right when its non-zeros are the expected ones, its
+//! indices ascend, and it has no more zeros than its format needs.
+
+use std::fmt::Debug;
+use std::iter::Sum;
+
+use bytemuck::bytes_of;
+use gpusparse::{BlockLayout, DeviceCsr, DeviceGebsr, DeviceHyb, IndexBase, Scalar};
+use num_traits::Float;
+use rayon::prelude::*;
+use sprs::SpIndex;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::cusparse::Outcome;
+use crate::generate::HostCsr;
+
+pub fn equal<V: PartialEq + Debug>(what: &str, found: V, expected: V) -> Outcome {
+    if found == expected {
+        return Ok(());
+    }
+    Err(format!("wrong {what}: {found:?}, expected {expected:?}").into())
+}
+
+/// The positions and bits of a matrix's non-zeros, summed up in any order.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Fingerprint {
+    pub non_zeros: usize,
+    hash: u64,
+    /// Rows out of order, and blocks that hold only zeros.
+    defects: usize,
+}
+
+impl Sum for Fingerprint {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |a, b| Self {
+            non_zeros: a.non_zeros + b.non_zeros,
+            hash: a.hash.wrapping_add(b.hash),
+            defects: a.defects + b.defects,
+        })
+    }
+}
+
+impl Fingerprint {
+    fn of_element<T: Scalar>(row: usize, col: usize, value: &T) -> Self {
+        if bytes_of(value) == bytes_of(&T::zero()) {
+            return Self::default();
+        }
+        Self {
+            non_zeros: 1,
+            hash: xxh3_64_with_seed(bytes_of(value), (row as u64) << 32 | col as u64),
+            defects: 0,
+        }
+    }
+
+    /// Sums `of_item(row, item)` over the entries or blocks of a compressed format.
+    fn of_rows<P: SpIndex, I: SpIndex>(
+        offsets: &[P],
+        indices: &[I],
+        of_item: impl Fn(usize, usize) -> Self + Sync,
+    ) -> Self {
+        let of_row = |(row, ends): (usize, &[P])| {
+            let items = ends[0].index()..ends[1].index();
+            let ascending = indices[items.clone()].is_sorted_by(|a, b| a < b);
+            let mut sum: Self = items.map(|item| of_item(row, item)).sum();
+            sum.defects += usize::from(!ascending);
+            sum
+        };
+        offsets.par_windows(2).enumerate().map(of_row).sum()
+    }
+
+    pub fn of_csr<T: Scalar, P: SpIndex, I: SpIndex>(
+        offsets: &[P],
+        indices: &[I],
+        values: &[T],
+    ) -> Self {
+        Self::of_rows(offsets, indices, |row, entry| {
+            Self::of_element(row, indices[entry].index(), &values[entry])
+        })
+    }
+
+    /// Of the matrix that results when `place` moves or drops each entry of `host`.
+    pub fn of_host<T: Scalar>(
+        host: &HostCsr<T>,
+        place: impl Fn(usize, usize, T) -> Option<(usize, usize)> + Sync,
+    ) -> Self {
+        let (indices, values) = (host.indices(), host.data());
+        Self::of_rows(host.indptr().raw_storage(), indices, |row, entry| {
+            let value = values[entry];
+            place(row, indices[entry] as usize, value)
+                .map(|(row, col)| Self::of_element(row, col, &value))
+                .unwrap_or_default()
+        })
+    }
+}
+
+/// What the suite asks of all three formats.
+pub trait Format {
+    fn bytes(&self) -> usize;
+    fn fingerprint(&self) -> Outcome<Fingerprint>;
+
+    fn check_holds(&self, expected: Fingerprint) -> Outcome {
+        equal("entries", self.fingerprint()?, expected)
+    }
+}
+
+impl<T: Scalar> Format for DeviceCsr<T> {
+    fn bytes(&self) -> usize {
+        self.bytes()
+    }
+
+    fn fingerprint(&self) -> Outcome<Fingerprint> {
+        let parts = self.to_parts::<i64, i32>(IndexBase::Zero)?;
+        let (offsets, indices) = (&parts.row_offsets, &parts.col_indices);
+        Ok(Fingerprint::of_csr(offsets, indices, &parts.values))
+    }
+}
+
+impl<T: Scalar> Format for DeviceGebsr<T> {
+    fn bytes(&self) -> usize {
+        self.bytes()
+    }
+
+    fn fingerprint(&self) -> Outcome<Fingerprint> {
+        let parts = self.to_parts::<i64, i32>(IndexBase::Zero)?;
+        let (r, c) = (parts.block.rows(), parts.block.cols());
+        let (row_stride, col_stride) = match parts.block.layout() {
+            BlockLayout::RowMajor => (c, 1),
+            BlockLayout::ColMajor => (1, r),
+        };
+        let (offsets, indices) = (&parts.row_offsets, &parts.col_indices);
+        Ok(Fingerprint::of_rows(offsets, indices, |block_row, block| {
+            let (top, left) = (block_row * r, indices[block] as usize * c);
+            let values = &parts.values[block * r * c..];
+            let element = |i: usize, j: usize| {
+                Fingerprint::of_element(top + i, left + j, &values[i * row_stride + j * col_stride])
+            };
+            let mut sum: Fingerprint = (0..r).map(|i| (0..c).map(|j| element(i, j)).sum()).sum();
+            sum.defects += usize::from(sum.non_zeros == 0);
+            sum
+        }))
+    }
+}
+
+impl<T: Scalar> Format for DeviceHyb<T> {
+    fn bytes(&self) -> usize {
+        self.bytes()
+    }
+
+    fn fingerprint(&self) -> Outcome<Fingerprint> {
+        let parts = self.to_parts::<i32, i32>(IndexBase::Zero)?;
+        let rows = parts.shape.0;
+        let ell = ((&parts.ell_cols, &parts.ell_values).into_par_iter())
+            .enumerate()
+            .map(|(slot, (&col, value))| Fingerprint::of_element(slot % rows, col as usize, value));
+        let coo = ((&parts.coo_rows, &parts.coo_cols, &parts.coo_values).into_par_iter())
+            .map(|(&row, &col, value)| Fingerprint::of_element(row as usize, col as usize, value));
+        Ok(ell.chain(coo).sum())
+    }
+}
+
+/// Checks `y = host * x`, where `x` and `y` are row-major with the given number of columns.
+pub fn product<T: Scalar>(host: &HostCsr<T>, x: &[T], y: &[T], columns: usize) -> Outcome {
+    /// The rounding allowed for each term of a sum, in epsilons. A term's modulus is at most 2.
+    const ROUNDING_PER_TERM: f64 = 64.0;
+    equal("length", y.len(), host.rows() * columns)?;
+    let wrong = y.par_iter().enumerate().find_map_any(|(index, &found)| {
+        let (row, column) = (index / columns, index % columns);
+        let entries = host.indptr().outer_inds_sz(row);
+        let allowed = T::real(ROUNDING_PER_TERM * entries.len() as f64) * T::Real::epsilon();
+        let expected: T = entries
+            .map(|entry| host.data()[entry] * x[host.indices()[entry] as usize * columns + column])
+            .sum();
+        let close = (found - expected).modulus() <= allowed;
+        (!close)
+            .then(|| format!("wrong product at ({row}, {column}): {found}, expected {expected}"))
+    });
+    wrong.map_or(Ok(()), |message| Err(message.into()))
+}

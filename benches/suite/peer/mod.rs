@@ -1,0 +1,92 @@
+//! What each case is compared with on an NVIDIA card: cuSPARSE, or a plain copy for a transfer.
+//!
+//! cuSPARSE gets every advantage: its outputs and buffers exist beforehand, its preprocessing is
+//! not timed, and its fastest algorithm counts. Its products are checked in full. Of its
+//! conversions, the counts of blocks and kept entries are checked; `tests/cusparse.rs` compares
+//! the blocks themselves.
+
+mod conversions;
+mod products;
+
+use bytemuck::Pod;
+use cudarc::cusparse::sys;
+
+use crate::case::Case;
+use crate::cusparse::{Array, Card, Cusparse, Outcome};
+use crate::input::Input;
+use crate::timer::{Queue, median_of_few};
+
+impl Queue for Card {
+    fn wait(&self) -> Outcome {
+        Ok(self.stream.synchronize()?)
+    }
+}
+
+pub struct Peer {
+    card: Card,
+    cusparse: Option<Cusparse>,
+}
+
+impl Peer {
+    pub fn new(card: &Card) -> Outcome<Self> {
+        Ok(Self { card: card.clone(), cusparse: Cusparse::load(card)? })
+    }
+
+    pub fn cusparse_version(&self) -> Option<String> {
+        let (handle, mut version) = (self.cusparse.as_ref()?.handle, 0);
+        // SAFETY: the handle is live.
+        let status = unsafe { sys::cusparseGetVersion(handle, &mut version) };
+        status.result().ok()?;
+        let (major, minor, patch) = (version / 1000, version / 100 % 10, version % 100);
+        Some(format!("cuSPARSE {major}.{minor}.{patch}"))
+    }
+
+    /// In seconds. `None` where the case has no peer.
+    pub fn time(&self, input: &Input<f64>, case: Case) -> Outcome<Option<f64>> {
+        let csr = &input.csr;
+        let seconds = match (case, &self.cusparse) {
+            (Case::Upload(_), _) => self.plain_upload(csr.bytes()),
+            (Case::Download(_), _) => self.plain_download(csr.bytes()),
+            (Case::ToGebsr(block), Some(cusparse)) => conversions::to_gebsr(cusparse, csr, block),
+            (Case::GebsrToCsr(block), Some(cusparse)) => conversions::to_csr(cusparse, csr, block),
+            (Case::Compress(tol), Some(cusparse)) => conversions::prune(cusparse, csr, tol),
+            (Case::Transpose, Some(cusparse)) => conversions::transpose(cusparse, csr),
+            (Case::Triplets, Some(cusparse)) => conversions::sort_triplets(cusparse, input),
+            (Case::SpmvCsr | Case::SpmvHyb | Case::SpmvOptimized, Some(cusparse)) => {
+                products::spmv(cusparse, input)
+            }
+            (Case::SpmvGebsr(block), Some(cusparse)) => products::bsrmv(cusparse, input, block),
+            (Case::Spmm, Some(cusparse)) => products::spmm(cusparse, input),
+            _ => return Ok(None),
+        };
+        seconds.map(Some)
+    }
+
+    /// From a `Vec` into memory that is already allocated.
+    fn plain_upload(&self, bytes: usize) -> Outcome<f64> {
+        let (card, host) = (&self.card, vec![1_u8; bytes]);
+        let mut array = card.zeros::<u8>(bytes)?;
+        median_of_few(|| card.sample(|| card.stream.memcpy_htod(&host, &mut array.bytes)))
+    }
+
+    /// Into a new `Vec`.
+    fn plain_download(&self, bytes: usize) -> Outcome<f64> {
+        let array = self.card.zeros::<u8>(bytes)?;
+        median_of_few(|| self.card.sample(|| array.to_vec()))
+    }
+}
+
+/// Warms `call` up, then times it.
+fn time(card: &Card, call: impl Fn() -> Outcome) -> Outcome<f64> {
+    call()?;
+    median_of_few(|| card.sample(&call))
+}
+
+/// A copy of `host`, followed by zeros up to `len` elements.
+fn upload<T: Pod>(card: &Card, host: &[T], len: usize) -> Outcome<Array<T>> {
+    let mut array = card.zeros(len)?;
+    let bytes: &[u8] = bytemuck::cast_slice(host);
+    card.stream.memcpy_htod(bytes, &mut array.bytes)?;
+    card.wait()?;
+    Ok(array)
+}
