@@ -91,13 +91,24 @@ impl<T: Scalar> Trial<'_, T> {
         self.rearrangement(|| self.input.csr.transpose(), |row, col, _| Some((col, row)))
     }
 
-    /// The peer is the conversion to the same shape when that is given.
+    /// The peer is the time allowed: the conversion to the chosen shape, and one more for choosing.
     pub fn choose_shape(&self) -> Outcome<Measurement> {
-        let csr = &self.input.csr;
+        let (csr, device) = (&self.input.csr, self.timer.device);
         let choosing = self.convert(csr, || csr.to_gebsr())?;
-        let block = csr.to_gebsr()?.block();
-        let given = median_of_few(|| self.timer.device.sample(|| csr.to_gebsr_with(block)))?;
-        Ok(Measurement { peer_seconds: Some(given), note: Some(block_name(block)), ..choosing })
+        let time_of = |block: BlockShape| {
+            csr.to_gebsr_with(block)?;
+            median_of_few(|| device.sample(|| csr.to_gebsr_with(block)))
+        };
+        let chosen = csr.to_gebsr()?.block();
+        let given = time_of(chosen)?;
+        // 1x1 blocks share the arrays of CSR, which takes no time and is no measure for choosing.
+        let is_csr = (chosen.rows(), chosen.cols()) == (1, 1);
+        let one_conversion = if is_csr { time_of(BlockShape::new(2, 2))? } else { given };
+        Ok(Measurement {
+            peer_seconds: Some(given + one_conversion),
+            note: Some(block_name(chosen)),
+            ..choosing
+        })
     }
 
     pub fn refresh_gebsr(&self, block: BlockShape) -> Outcome<Measurement> {

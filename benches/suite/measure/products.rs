@@ -8,6 +8,9 @@ use crate::cusparse::Outcome;
 use crate::input::SPMM_COLUMNS;
 use crate::timer::{Queue, median_of_few};
 
+/// A product has to be faster by more than this part to count as faster.
+const NOISE: f64 = 0.02;
+
 impl<T: Scalar> Trial<'_, T> {
     /// Measures `multiply`, which overwrites `y`.
     fn product<Y>(
@@ -88,7 +91,7 @@ impl<T: Scalar> Trial<'_, T> {
         let mut y = csr.mul_vec(&x)?;
         let (one, zero) = (T::one(), T::zero());
         let in_csr = median_of_few(|| device.sample_product(|| csr.spmv(one, &x, zero, &mut y)))?;
-        if in_csr <= product_seconds {
+        if product_seconds > (1.0 - NOISE) * in_csr {
             return Ok("never pays".to_owned());
         }
         // With the first product, which may prepare for the later ones.

@@ -9,9 +9,9 @@ pub type Cells = Vec<Option<String>>;
 const LEGEND: &str = "
 Share is the floor over the time, and the floor is input plus output at the copy rate. 2x is twice
 as fast. The peer is cuSPARSE; for upload and download it is a plain copy, and for choose_shape the
-conversion with the shape given. \"roc\" is a stand-in, not measured in this run: the share that
-rocSPARSE's kernels reached when built for an H200. Scratch is a part of input plus output. A format
-pays after the given number of products, against this crate's CSR product.
+conversion to the chosen shape plus one more (to 2x2 if 1x1 is chosen). \"roc\" is a stand-in, not
+measured in this run: the share that rocSPARSE's kernels reached when built for an H200. Scratch is
+a part of input plus output. A format pays after so many products, against this crate's CSR product.
 ";
 
 const CASE_HEADER: [&str; 9] =

@@ -51,8 +51,7 @@ const OF_OPERATIONS: [(&str, &[Goal]); 16] = [
     ("download", &[Each(VS_PEER, 4.0)]),
     ("transpose", &[Mean(VS_PEER, 1.5), Each(VS_PEER, 1.0)]),
     ("triplets", &[Each(VS_PEER, 3.0)]),
-    // Choosing may add the time of one conversion.
-    ("choose_shape", &[Each(VS_PEER, 0.5)]),
+    ("choose_shape", &[Each(VS_PEER, 1.0)]),
     ("refresh", &[Mean(SHARE, 0.7)]),
     ("spmv_csr", &[Mean(VS_PEER, 1.2), Each(VS_PEER, 0.95)]),
     ("spmv_gebsr", &[Mean(VS_PEER, 2.5)]),
