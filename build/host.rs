@@ -9,26 +9,57 @@ use crate::program::{Program, ValueKind};
 pub struct HostBuild {
     name: &'static str,
     wave_width: u32,
+    opt_level: u32,
     flags: &'static [&'static str],
 }
 
-pub const CPU: HostBuild = HostBuild { name: "cpu", wave_width: 1, flags: &[] };
+pub const CPU: HostBuild = HostBuild { name: "cpu", wave_width: 1, opt_level: 2, flags: &[] };
+
+pub const SIMULATORS: [HostBuild; 2] = [
+    HostBuild { name: "sim32", wave_width: 32, opt_level: 1, flags: SANITIZERS },
+    HostBuild { name: "sim64", wave_width: 64, opt_level: 1, flags: SANITIZERS },
+];
+
+/// GCC's sanitizers, for the calls that they insert. The simulator defines what they call.
+const SANITIZERS: &[&str] = &[
+    "-fsanitize=thread,bounds-strict,alignment,shift-exponent,integer-divide-by-zero",
+    "-fno-sanitize-recover=all",
+    "--param=tsan-instrument-func-entry-exit=0",
+];
 
 /// Kernels move values as integers, and round alike on every device.
 const COMMON_FLAGS: [&str; 3] = ["-fno-strict-aliasing", "-ffp-contract=off", "-fno-exceptions"];
 
+/// The part of the standard library that kernels use. `<atomic>` and `<math.h>` each take longer to
+/// parse than most programs take to compile.
+const PRELUDE: &str = r#"
+#if WAVE_WIDTH == 1
+#include <atomic>
+#endif
+#include <bit>
+#include <utility>
+#include <string.h>
+extern "C" double fabs(double), sqrt(double);
+"#;
+
 impl HostBuild {
     /// Builds the library, and writes `<name>_modules.rs`, which lists its kernel tables.
     pub fn compile(&self, programs: &[Program], out: &Path) -> io::Result<()> {
-        let mut build = cc::Build::new();
+        let mut build = self.compiler();
+        let command = build.get_compiler().to_command();
+        let (mut objects, mut stale) = (Vec::new(), Vec::new());
         let (mut externs, mut modules) = (String::new(), String::new());
         for program in programs {
             for &kind in program.value_kinds {
                 let symbol =
                     format!("gpusparse_{}_{}_{}_{}", self.name, program.name, kind.0, kind.1);
                 let file = out.join(format!("{symbol}.cpp"));
-                fs::write(&file, self.translation_unit(program, kind, &symbol))?;
-                build.file(file);
+                let unit = self.translation_unit(program, kind, &symbol);
+                objects.push(file.with_extension("o"));
+                // The command is in the text, so that other flags make the object stale too.
+                if update(&file, &format!("// {command:?}\n{unit}"))? {
+                    stale.push(file);
+                }
                 externs +=
                     &format!("safe static {symbol}: [HostKernel; {}];\n", program.kernels.len());
                 modules += &format!("({:?}, {kind:?}, &{symbol} as &[_]),\n", program.name);
@@ -39,15 +70,26 @@ impl HostBuild {
             format!("{{ unsafe extern \"C\" {{ {externs} }} vec![{modules}] }}"),
         )?;
 
-        build.cpp(true).std("c++20").cpp_link_stdlib(None).opt_level(2).debug(false);
-        for flag in COMMON_FLAGS.iter().chain(self.flags) {
+        // Each object takes its source's name as it is built, so that the next build finds it.
+        let built = build.clone().files(&stale).compile_intermediates();
+        for (object, source) in built.iter().zip(&stale) {
+            fs::rename(object, source.with_extension("o"))?;
+        }
+        build.objects(objects).compile(&format!("gpusparse_{}", self.name));
+        Ok(())
+    }
+
+    fn compiler(&self) -> cc::Build {
+        let mut build = cc::Build::new();
+        build.cpp(true).std("c++20").cpp_link_stdlib(None).opt_level(self.opt_level).debug(false);
+        build.flags(self.flags);
+        for flag in COMMON_FLAGS {
             build.flag_if_supported(flag);
         }
         if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
             build.flag_if_supported("-mpopcnt");
         }
-        build.compile(&format!("gpusparse_{}", self.name));
-        Ok(())
+        build
     }
 
     /// The program in a nameless namespace, so that the linker cannot merge two instantiations.
@@ -55,10 +97,9 @@ impl HostBuild {
         let entries: Vec<String> =
             program.kernels.iter().map(|kernel| format!("host_kernel<{kernel}>")).collect();
         format!(
-            "#include <atomic>\n#include <bit>\n#include <utility>\n#include <math.h>\n#include <string.h>\n\
-             #define WAVE_WIDTH {}\n#define VALUE_BYTES {}\n#define VALUE_IS_COMPLEX {}\n\
+            "#define WAVE_WIDTH {}\n#define VALUE_BYTES {}\n#define VALUE_IS_COMPLEX {}\n\
              #define GROUP_THREADS {}\n\
-             namespace {{\n{}}}\n\
+             {PRELUDE}namespace {{\n{}}}\n\
              extern \"C\" HostKernel const {symbol}[] = {{{}}};\n",
             self.wave_width,
             kind.0,
@@ -68,4 +109,17 @@ impl HostBuild {
             entries.join(", "),
         )
     }
+}
+
+/// Writes `text` to `source`, and returns whether its object must be compiled anew.
+fn update(source: &Path, text: &str) -> io::Result<bool> {
+    let object = source.with_extension("o");
+    if object.exists() {
+        if fs::read_to_string(source).is_ok_and(|old| old == text) {
+            return Ok(false);
+        }
+        fs::remove_file(object)?;
+    }
+    fs::write(source, text)?;
+    Ok(true)
 }

@@ -21,18 +21,22 @@ pub struct Program {
 
 impl Program {
     pub fn read_all(root: &Path) -> io::Result<Vec<Self>> {
-        let mut names = Vec::new();
+        let mut files = Vec::new();
         for entry in fs::read_dir(root)? {
-            let file = entry?.file_name();
-            names.extend(file.to_string_lossy().strip_suffix(".hip").map(str::to_owned));
+            files.push(entry?.file_name().to_string_lossy().into_owned());
         }
-        names.sort();
-        names.into_iter().map(|name| Self::read(root, name)).collect()
+        files.sort();
+        files
+            .iter()
+            .filter(|file| file.ends_with(".hip"))
+            .map(|file| Self::read(root, file))
+            .collect()
     }
 
-    fn read(root: &Path, name: String) -> io::Result<Self> {
+    pub fn read(root: &Path, file: &str) -> io::Result<Self> {
+        let name = Path::new(file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let mut headers = HashSet::new();
-        let source = paste_headers(root, &format!("{name}.hip"), &mut headers)?;
+        let source = paste_headers(root, file, &mut headers)?;
         let after = |prefix| source.lines().filter_map(move |line| line.strip_prefix(prefix));
         Ok(Self {
             kernels: after("KERNEL ")
@@ -51,6 +55,20 @@ impl Program {
             name,
             source,
         })
+    }
+
+    pub fn rust_static(&self) -> String {
+        let Self { name, source, kernels, group_threads, value_kinds } = self;
+        format!(
+            "pub(crate) static {}: Program = Program {{
+                name: {name:?},
+                source: {source:?},
+                kernels: &{kernels:?},
+                group_threads: {group_threads},
+                value_kinds: &{value_kinds:?},
+            }};\n",
+            name.to_uppercase()
+        )
     }
 }
 
@@ -74,24 +92,11 @@ fn paste_headers(root: &Path, file: &str, pasted: &mut HashSet<String>) -> io::R
 
 /// One `static` per program, and `ALL`.
 pub fn rust_table(programs: &[Program]) -> String {
-    let mut table = String::new();
-    let mut all = String::new();
-    for program in programs {
-        let Program { name, source, kernels, group_threads, value_kinds } = program;
-        let constant = name.to_uppercase();
-        table += &format!(
-            "pub(crate) static {constant}: Program = Program {{
-                name: {name:?},
-                source: {source:?},
-                kernels: &{kernels:?},
-                group_threads: {group_threads},
-                value_kinds: &{value_kinds:?},
-            }};\n"
-        );
-        all += &format!("&{constant}, ");
-    }
-    table
-        + &format!(
-            "#[cfg(feature = \"test-hooks\")]\npub(crate) static ALL: &[&Program] = &[{all}];\n"
-        )
+    let statics: String = programs.iter().map(Program::rust_static).collect();
+    let all: Vec<String> =
+        programs.iter().map(|program| format!("&{}", program.name.to_uppercase())).collect();
+    format!(
+        "{statics}#[cfg(feature = \"test-hooks\")]\npub(crate) static ALL: &[&Program] = &[{}];\n",
+        all.join(", ")
+    )
 }

@@ -28,7 +28,11 @@ constexpr u32 WAVES = GROUP / WAVE;
 #include "platform/gpu.h"
 #else
 #include "platform/host.h"
+#if WAVE_WIDTH > 1
+#include "platform/simulator.h"
+#else
 #include "platform/cpu.h"
+#endif
 #endif
 
 FN u32 lane() { return thread() % WAVE; }

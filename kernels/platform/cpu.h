@@ -1,6 +1,8 @@
 // The CPU device: a group is one thread, so barriers and shuffles vanish.
 #pragma once
 
+#define KERNEL void
+#define VECTOR_ALIGNED(bytes)
 #define SHARED(Type, name) Type name
 
 thread_local u32 running_group, running_groups;

@@ -1,15 +1,20 @@
-// What every build by the host's compiler shares. The build script includes <atomic>, <bit>,
-// <utility>, <math.h> and <string.h>, and lists `host_kernel<name>` for each kernel.
+// What every build by the host's compiler shares. The build script declares what it needs of the
+// standard library, and lists `host_kernel<name>` for each kernel.
 #pragma once
 
-#define KERNEL void
 #define FN [[maybe_unused, gnu::always_inline]] inline
 #define METHOD [[gnu::always_inline]] inline
 #define UNROLL
 #define UNROLL_BY(n)
-#define VECTOR_ALIGNED(bytes)
 
-using Lanes = u64;
+// Exempts a function from the simulator's checks.
+#if WAVE_WIDTH > 1
+#define UNCHECKED __attribute__((no_sanitize("thread")))
+#else
+#define UNCHECKED
+#endif
+
+using Lanes = std::conditional_t<WAVE == 32, u32, u64>;
 
 FN u32 count_ones(u64 bits) { return std::popcount(bits); }
 FN u32 lowest_one(u64 bits) { return std::countr_zero(bits); }
@@ -43,15 +48,15 @@ struct Thunk<kernel, void (*)(Parameter...)> {
   static constexpr u64 bytes[] = {sizeof(Parameter)...};
 
   template <class T>
-  static T copy_of(void const* argument) {
+  UNCHECKED static T copy_of(void const* argument) {
     T copy;
     memcpy(&copy, argument, sizeof(T));
     return copy;
   }
 
-  static void run(void const* const* arguments, u64 group, u64 groups) {
+  UNCHECKED static void run(void const* const* arguments, u64 group, u64 groups) {
     enter_group(group, groups);
-    [&]<size_t... I>(std::index_sequence<I...>) {
+    [&]<size_t... I>(std::index_sequence<I...>) UNCHECKED {
       kernel(copy_of<Parameter>(arguments[I])...);
     }(std::index_sequence_for<Parameter...>());
   }

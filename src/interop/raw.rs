@@ -98,7 +98,7 @@ unsafe fn borrow<T: Pod>(
     (pointer, len): (*const T, usize),
     owner: &Owner,
 ) -> Result<Buffer<T>> {
-    let align = if stream.device().is_gpu() { GPU_ALIGN } else { align_of::<T>() };
+    let align = if stream.device() == Device::cpu() { align_of::<T>() } else { GPU_ALIGN };
     if len > 0 && (pointer.is_null() || !pointer.addr().is_multiple_of(align)) {
         return Err(Defect::Pointer { array, address: pointer.addr(), align }.into());
     }

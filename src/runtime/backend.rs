@@ -81,12 +81,23 @@ pub(crate) trait Backend: Send + Sync {
     /// Whether device memory is out of the host's reach, and kernels are compiled at run time.
     fn is_gpu(&self) -> bool;
 
+    /// Whether each access is checked against its array, which must then have its exact size.
+    fn checks_bounds(&self) -> bool {
+        false
+    }
+
     /// At least 16-byte aligned memory, or `None` if there is not that much. `bytes` is not 0.
     fn allocate(&self, space: Space, bytes: usize) -> Result<Option<Address>>;
 
     /// # Safety
     /// The memory came from `allocate` with these arguments, and no queued work uses it.
     unsafe fn free(&self, space: Space, address: Address, bytes: usize);
+
+    /// Tells a device that checks bounds of an array that kernels may use.
+    fn admit(&self, _: Address, _bytes: usize) {}
+
+    /// Undoes one call of `admit`.
+    fn dismiss(&self, _: Address, _bytes: usize) {}
 
     fn create_stream(&self) -> Result<Handle>;
 

@@ -33,7 +33,7 @@ struct Memory {
 enum Origin {
     Empty,
     Pool { bytes: usize, capacity: usize },
-    Caller { _owner: Owner },
+    Caller { bytes: usize, _owner: Owner },
 }
 
 impl Memory {
@@ -72,7 +72,10 @@ impl Drop for Memory {
                 self.device.0.pool.put_back(self.device, allocation, bytes);
             }
             // The owner may free the memory as soon as it is dropped.
-            Origin::Caller { .. } => users.wait(self.device),
+            Origin::Caller { bytes, .. } => {
+                users.wait(self.device);
+                self.device.0.backend.dismiss(self.address, bytes);
+            }
         }
     }
 }
@@ -110,7 +113,9 @@ impl<T: Pod> Buffer<T> {
         len: usize,
         owner: Owner,
     ) -> Result<Self> {
-        let origin = Origin::Caller { _owner: owner };
+        let bytes = len * size_of::<T>();
+        stream.backend().admit(address, bytes);
+        let origin = Origin::Caller { bytes, _owner: owner };
         let mut memory = Memory { device: stream.device, address, users: Mutex::default(), origin };
         memory.write(stream)?;
         Ok(Self { memory, len, element: PhantomData })

@@ -6,6 +6,8 @@ use std::sync::{LazyLock, OnceLock};
 use super::cpu::Cpu;
 use super::device::Device;
 use super::gpu::{self, Vendor};
+#[cfg(feature = "simulator")]
+use super::simulator::device as simulator;
 use crate::{Error, Result, SetupError};
 
 type Found<T> = Result<T, SetupError>;
@@ -65,11 +67,14 @@ impl FromStr for Device {
     type Err = Error;
 
     /// Parses `cpu`, `gpu` (the first usable one), `cuda:N` or `hip:N`. A missing `:N` is `:0`.
+    /// With the feature `simulator`, `sim32` and `sim64` are devices too.
     fn from_str(name: &str) -> Result<Self> {
         let unknown = || Error::UnknownDevice { name: name.to_owned() };
         match name.trim().to_lowercase().as_str() {
             "cpu" => Ok(Self::cpu()),
             "gpu" => Ok(first_gpu()?),
+            "sim32" => Ok(simulator(32)?),
+            "sim64" => Ok(simulator(64)?),
             other => {
                 let (prefix, ordinal) = other.split_once(':').unwrap_or((other, "0"));
                 let vendor = Vendor::ALL.into_iter().find(|vendor| vendor.prefix() == prefix);
@@ -77,6 +82,12 @@ impl FromStr for Device {
             }
         }
     }
+}
+
+#[cfg(not(feature = "simulator"))]
+fn simulator(wave_width: usize) -> Found<Device> {
+    let reason = "gpusparse was built without its feature `simulator`".into();
+    Err(SetupError::Unavailable { device: format!("sim{wave_width}"), reason })
 }
 
 fn gpus_of(vendor: Vendor) -> &'static Found<Vec<Found<Device>>> {

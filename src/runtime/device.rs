@@ -47,8 +47,8 @@ impl Device {
         Self(Box::leak(Box::new(Shared {
             name,
             description,
+            pool: Pool::new(&*backend),
             backend,
-            pool: Pool::from_environment(),
             pinned: PinnedPool::default(),
             modules: Modules::default(),
             idle_streams: Mutex::default(),

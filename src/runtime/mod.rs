@@ -12,6 +12,8 @@ mod pinned;
 mod pool;
 mod program;
 mod scratch;
+#[cfg(feature = "simulator")]
+mod simulator;
 mod stream;
 mod transfer;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 
-use super::backend::{Address, Space};
+use super::backend::{Address, Backend, Space};
 use super::device::Device;
 use super::stream::{Stream, Users};
 use crate::Result;
@@ -59,9 +59,9 @@ struct State {
 }
 
 impl Pool {
-    pub(super) fn from_environment() -> Self {
+    pub(super) fn new(backend: &dyn Backend) -> Self {
         let is_off = std::env::var_os("GPUSPARSE_POOL").is_some_and(|setting| setting == "off");
-        Self { reuses: !is_off, state: Mutex::default() }
+        Self { reuses: !is_off && !backend.checks_bounds(), state: Mutex::default() }
     }
 
     /// At least `bytes` bytes, which is from 1 to `isize::MAX`.

@@ -1,6 +1,6 @@
 //! The CPU as a device. A group is one thread, groups run on rayon, and calls return when done.
 
-mod kernel;
+pub(super) mod kernel;
 
 use std::sync::LazyLock;
 
