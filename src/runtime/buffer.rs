@@ -10,7 +10,7 @@ use super::backend::{Address, Direction};
 use super::device::Device;
 use super::pool::Allocation;
 use super::stream::{Stream, Users};
-use crate::Result;
+use crate::{Error, Result};
 
 /// Whatever keeps a caller's device memory alive.
 pub(crate) type Owner = Arc<dyn Send + Sync>;
@@ -169,7 +169,12 @@ impl<T: Pod> Buffer<T> {
     ) -> Result<()> {
         stream.device.check_same(shared.device())?;
         if let Some(own) = Arc::get_mut(shared) {
-            return change(own);
+            // The driver may refuse one launch of several, which leaves the buffer half changed.
+            return change(own).inspect_err(|error| {
+                if matches!(error, Error::Driver { .. }) {
+                    stream.device.lose(error);
+                }
+            });
         }
         let mut own =
             if reads { shared.duplicate(stream)? } else { Self::new(stream, shared.len)? };

@@ -33,10 +33,7 @@ thread_local! {
 impl Device {
     /// The calling thread's stream.
     pub(crate) fn stream(self) -> Result<Stream> {
-        if let Some(reason) = self.0.lost.get() {
-            let reason = reason.clone();
-            return Err(Error::Driver { device: self.to_string(), call: "earlier work", reason });
-        }
+        self.check_not_lost()?;
         let held = LEASES.try_with(|leases| {
             leases.borrow().iter().map(|lease| lease.0).find(|stream| stream.device == self)
         });
@@ -51,6 +48,16 @@ impl Device {
         let _ = LEASES.try_with(|leases| leases.borrow_mut().push(lease));
         Ok(stream)
     }
+
+    /// Makes every later call fail, since `error` may have left any array wrong.
+    pub(super) fn lose(self, error: &Error) {
+        self.0.lost.get_or_init(|| error.to_string());
+    }
+
+    fn check_not_lost(self) -> Result<()> {
+        let Some(reason) = self.0.lost.get().cloned() else { return Ok(()) };
+        Err(Error::Driver { device: self.to_string(), call: "earlier work", reason })
+    }
 }
 
 impl Stream {
@@ -64,9 +71,9 @@ impl Stream {
 
     /// Waits for the work queued so far. If it failed, so does every later call on the device.
     pub(crate) fn synchronize(self) -> Result<()> {
-        self.backend().synchronize(self.handle).inspect_err(|error| {
-            self.device.0.lost.get_or_init(|| error.to_string());
-        })
+        self.backend().synchronize(self.handle).inspect_err(|error| self.device.lose(error))?;
+        // The driver may have reported the failure to an earlier wait, in a destructor.
+        self.device.check_not_lost()
     }
 
     pub(super) fn after(self, earlier: Handle) -> Result<()> {
