@@ -7,13 +7,16 @@ use libloading::Library;
 
 use crate::SetupError;
 
+/// As a folder, leaves the search to the system's loader.
+pub(super) const LOADER_PATH: &str = "";
+
 /// A library to look for.
 pub(super) struct Wanted {
     pub(super) library: &'static str,
     pub(super) install: &'static str,
     /// Its file names, best first.
     pub(super) files: Vec<String>,
-    /// Where to look besides the loader's path.
+    /// Where to look, best first.
     pub(super) folders: Vec<PathBuf>,
     /// Part of the name of a library that it opens later without looking in its own folder.
     pub(super) companion: Option<&'static str>,
@@ -26,9 +29,8 @@ impl Wanted {
         bind: impl Fn(&'static Library) -> Result<Functions, libloading::Error>,
     ) -> Result<Functions, SetupError> {
         let mut searched = Vec::new();
-        for file in &self.files {
-            let in_folders = self.folders.iter().map(|folder| folder.join(file));
-            for path in [PathBuf::from(file)].into_iter().chain(in_folders) {
+        for folder in &self.folders {
+            for path in self.files.iter().map(|file| folder.join(file)) {
                 match open(&path).and_then(&bind) {
                     Ok(functions) => {
                         log::debug!("loaded {} from {}", self.library, path.display());

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::library::Wanted;
+use super::library::{LOADER_PATH, Wanted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::runtime) enum Vendor {
@@ -46,7 +46,7 @@ impl Vendor {
             install: self.pick("ROCm 6 or later, or set ROCM_PATH", "NVIDIA's driver"),
             files,
             // The toolkit's own `libcuda` is a stub.
-            folders: self.pick(self.toolkit_folders(), Vec::new()),
+            folders: self.pick(self.toolkit_folders(), vec![LOADER_PATH.into()]),
             companion: None,
         }
     }
@@ -82,12 +82,14 @@ impl Vendor {
         }
     }
 
+    /// A toolkit that the user names comes first, so that it can replace an unsuitable one.
     fn toolkit_folders(self) -> Vec<PathBuf> {
         let variables = self.pick(["ROCM_PATH", "HIP_PATH"], ["CUDA_PATH", "CUDA_HOME"]);
         let named = variables.into_iter().filter_map(std::env::var_os).filter(|it| !it.is_empty());
         let usual = cfg!(unix).then(|| self.pick("/opt/rocm", "/usr/local/cuda").into());
         let below = if cfg!(windows) { ["bin", "bin/x64"] } else { ["lib", "lib64"] };
-        let roots = named.map(PathBuf::from).chain(usual);
-        roots.flat_map(|root| below.map(|folder| root.join(folder))).collect()
+        let libraries = |root: PathBuf| below.map(|folder| root.join(folder));
+        let named = named.map(PathBuf::from).flat_map(libraries);
+        named.chain([LOADER_PATH.into()]).chain(usual.into_iter().flat_map(libraries)).collect()
     }
 }
