@@ -21,6 +21,9 @@ pub use num_complex::{Complex32, Complex64};
 pub use ops::{
     Analysis, Assembly, BlockAdvice, HybAdvice, Operator, Optimized, OptimizedFormat, RowLengths,
 };
+#[cfg(feature = "test-hooks")]
+#[doc(hidden)]
+pub use runtime::mock;
 pub use runtime::{Device, MemoryUsage};
 pub use scalar::Scalar;
 

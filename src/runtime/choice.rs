@@ -72,6 +72,11 @@ impl FromStr for Device {
         let unknown = || Error::UnknownDevice { name: name.to_owned() };
         match name.trim().to_lowercase().as_str() {
             "cpu" => Ok(Self::cpu()),
+            #[cfg(feature = "test-hooks")]
+            "mock" => {
+                static MOCK: OnceLock<Device> = OnceLock::new();
+                Ok(*MOCK.get_or_init(|| super::mock::Mock::create().device))
+            }
             "gpu" => Ok(first_gpu()?),
             "sim32" => Ok(simulator(32)?),
             "sim64" => Ok(simulator(64)?),

@@ -84,8 +84,9 @@ pub(crate) struct RawArgument<'a> {
 }
 
 impl<'a> RawArgument<'a> {
-    pub(crate) fn of<T>(raw: &'a T) -> Self {
-        Self { pointer: std::ptr::from_ref(raw).cast(), bytes: size_of::<T>(), borrow: PhantomData }
+    pub(crate) fn of<T: ?Sized>(raw: &'a T) -> Self {
+        let pointer = std::ptr::from_ref(raw).cast();
+        Self { pointer, bytes: size_of_val(raw), borrow: PhantomData }
     }
 }
 

@@ -8,6 +8,9 @@ mod device;
 mod gpu;
 pub(crate) mod host_memory;
 mod launch;
+#[cfg(feature = "test-hooks")]
+#[doc(hidden)]
+pub mod mock;
 mod pinned;
 mod pool;
 mod program;

@@ -16,7 +16,7 @@ pub(super) fn folder() -> Option<PathBuf> {
 }
 
 /// The code that `compile` gives for `inputs`, from `folder` if it is there and intact.
-pub(super) fn get_or_compile(
+pub(in crate::runtime) fn get_or_compile(
     folder: Option<&Path>,
     name: &str,
     inputs: &[&str],

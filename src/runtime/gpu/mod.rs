@@ -2,7 +2,7 @@
 
 mod api;
 mod backend;
-mod cache;
+pub(super) mod cache;
 mod compiler;
 mod driver;
 mod library;
