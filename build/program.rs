@@ -96,7 +96,7 @@ pub fn rust_table(programs: &[Program]) -> String {
     let all: Vec<String> =
         programs.iter().map(|program| format!("&{}", program.name.to_uppercase())).collect();
     format!(
-        "{statics}#[cfg(feature = \"test-hooks\")]\npub(crate) static ALL: &[&Program] = &[{}];\n",
+        "{statics}#[cfg(all(test, feature = \"test-hooks\"))]\npub(crate) static ALL: &[&Program] = &[{}];\n",
         all.join(", ")
     )
 }

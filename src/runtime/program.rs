@@ -74,6 +74,11 @@ pub(crate) struct Instance {
 pub(super) struct Modules(Mutex<HashMap<Instance, Arc<Mutex<Vec<Handle>>>>>);
 
 impl Modules {
+    #[cfg(all(test, feature = "test-hooks"))]
+    pub(super) fn instances(&self) -> Vec<Instance> {
+        self.0.lock().keys().cloned().collect()
+    }
+
     pub(super) fn kernel(
         &self,
         backend: &dyn Backend,

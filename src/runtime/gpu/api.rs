@@ -1,11 +1,10 @@
 //! The vendors' functions. HIP's module API and hipRTC match the CUDA driver API and NVRTC call
-//! for call, so each function is declared once, with AMD's name and NVIDIA's.
+//! for call, so each function is declared once, with AMD's name and NVIDIA's. `.ci/bindings.rs`
+//! checks this file against the vendors' headers.
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
-use libloading::Library;
-
-use super::vendor::Vendor;
+use super::table::functions;
 use crate::runtime::backend::{Address, Handle};
 
 /// 0, or an error code.
@@ -28,34 +27,6 @@ pub(super) const CUDA_CAPABILITY_MINOR: c_int = 76;
 pub(super) struct Function<F> {
     pub(super) name: &'static str,
     pub(super) call: F,
-}
-
-macro_rules! functions {
-    ($(
-        $(#[$doc:meta])*
-        struct $table:ident {
-            $($field:ident = $($symbol:ident)|+ ($($parameter:ty),* $(,)?);)+
-        }
-    )+) => {$(
-        $(#[$doc])*
-        pub(super) struct $table {
-            $(pub(super) $field: Function<unsafe extern "C" fn($($parameter),*) -> Status>,)+
-        }
-
-        impl $table {
-            pub(super) fn bind(
-                library: &'static Library,
-                vendor: Vendor,
-            ) -> Result<Self, libloading::Error> {
-                Ok(Self {$($field: {
-                    let names = [$(stringify!($symbol)),+];
-                    let name = vendor.pick(names[0], names[names.len() - 1]);
-                    // SAFETY: the signature is the one in the vendor's header.
-                    Function { name, call: *unsafe { library.get(name) }? }
-                },)+})
-            }
-        }
-    )+};
 }
 
 functions! {

@@ -6,6 +6,9 @@ pub(super) mod cache;
 mod compiler;
 mod driver;
 mod library;
+mod table;
+#[cfg(all(test, feature = "test-hooks"))]
+mod tests;
 mod vendor;
 
 use super::device::Device;

@@ -1,0 +1,99 @@
+//! Compiles only if `src/runtime/gpu/api.rs` agrees with the vendors' headers, as bindgen read them
+//! for cudarc and cubecl-hip-sys. `.ci/vendor` builds it once per version of HIP.
+#![allow(warnings)]
+
+use std::ffi::c_void;
+
+use runtime::backend::{Address, Handle};
+use vendor::*;
+
+mod vendor {
+    pub use cuda::*;
+    pub use hip::*;
+    pub use nvrtc::*;
+}
+
+/// A vendor's type that is passed and laid out like `Ours`.
+trait Fits<Ours> {}
+
+macro_rules! fits {
+    ($($ours:ty: $($theirs:ty),+;)+) => {$($(
+        impl Fits<$ours> for $theirs {}
+        const _: () = assert!(size_of::<$ours>() == size_of::<$theirs>());
+    )+)+};
+}
+
+fits! {
+    i8: i8;
+    u8: u8;
+    i32: i32, u32, CUresult, nvrtcResult, CUdevice_attribute;
+    u32: u32;
+    usize: usize;
+    Address: *mut c_void, *const c_void, CUdeviceptr;
+    Handle: hipStream_t, hipEvent_t, hipModule_t, hipFunction_t, hiprtcProgram;
+    Handle: CUstream, CUevent, CUmodule, CUfunction, CUcontext, nvrtcProgram;
+}
+
+impl Fits<c_void> for c_void {}
+impl Fits<c_void> for hipDeviceProp_tR0600 {}
+impl<Ours, Theirs: Fits<Ours>> Fits<*mut Ours> for *mut Theirs {}
+impl<Ours, Theirs: Fits<Ours>> Fits<*const Ours> for *const Theirs {}
+// Before version 7, hipRTC omits a `const` on its lists of strings.
+impl Fits<*const *const i8> for *mut *const i8 {}
+
+fn argument<Ours, Theirs: Fits<Ours>>() -> Theirs {
+    unreachable!()
+}
+
+fn returns<Ours>(_: impl Fits<Ours>) {}
+
+/// What `api.rs` imports. Here its table becomes a call to each of the vendors' declarations.
+mod table {
+    macro_rules! functions {
+        ($(
+            $(#[$doc:meta])*
+            struct $table:ident { $($field:ident = $($symbol:ident)|+ ($($parameter:tt)*);)+ }
+        )+) => {
+            unsafe fn call_all() {
+                $($(functions!(@each [$($symbol)+] ($($parameter)*));)+)+
+            }
+        };
+        (@each [$($symbol:ident)+] $parameters:tt) => {
+            $(functions!(@call $symbol $parameters);)+
+        };
+        (@call $symbol:ident ($($parameter:ty),* $(,)?)) => {
+            crate::returns::<Status>(crate::$symbol($(crate::argument::<$parameter, _>()),*))
+        };
+    }
+    pub(crate) use functions;
+}
+
+mod runtime {
+    pub mod backend {
+        pub struct Address(usize);
+        pub struct Handle(usize);
+    }
+}
+
+#[path = "../src/runtime/gpu/api.rs"]
+mod api;
+
+macro_rules! equal {
+    ($($ours:ident = $($theirs:expr),+;)+) => {
+        $($(const _: () = assert!(api::$ours as i64 == $theirs as i64);)+)+
+    };
+}
+
+equal! {
+    OUT_OF_MEMORY = hipError_t_hipErrorOutOfMemory, CUresult::CUDA_ERROR_OUT_OF_MEMORY;
+    NO_DEVICE = hipError_t_hipErrorNoDevice, CUresult::CUDA_ERROR_NO_DEVICE;
+    STREAM_NON_BLOCKING = hipStreamNonBlocking, CUstream_flags::CU_STREAM_NON_BLOCKING;
+    EVENT_DISABLE_TIMING = hipEventDisableTiming, CUevent_flags::CU_EVENT_DISABLE_TIMING;
+    PINNED_FLAGS = hipHostMallocPortable | hipHostMallocMapped;
+    PINNED_FLAGS = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
+    HIP_WAVE_WIDTH = hipDeviceAttribute_t_hipDeviceAttributeWarpSize;
+    HIP_PROPERTIES_BYTES = size_of::<hipDeviceProp_tR0600>();
+    HIP_TARGET_NAME_OFFSET = std::mem::offset_of!(hipDeviceProp_tR0600, gcnArchName);
+    CUDA_CAPABILITY_MAJOR = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+    CUDA_CAPABILITY_MINOR = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
+}
