@@ -31,7 +31,6 @@ struct Memory {
 }
 
 enum Origin {
-    Empty,
     Pool { bytes: usize, capacity: usize },
     Caller { bytes: usize, _owner: Owner },
 }
@@ -41,7 +40,7 @@ impl Memory {
         let device = stream.device;
         let bytes = isize::try_from(bytes).map_err(|_| device.out_of_memory(bytes))? as usize;
         let (address, users, origin) = if bytes == 0 {
-            (Address::default(), Users::default(), Origin::Empty)
+            (Address::default(), Users::default(), Origin::Pool { bytes, capacity: 0 })
         } else {
             let Allocation { address, capacity, users } = device.0.pool.take(stream, bytes)?;
             (address, users, Origin::Pool { bytes, capacity })
@@ -66,7 +65,7 @@ impl Drop for Memory {
     fn drop(&mut self) {
         let users = std::mem::take(self.users.get_mut());
         match self.origin {
-            Origin::Empty => {}
+            Origin::Pool { bytes: 0, .. } => {}
             Origin::Pool { bytes, capacity } => {
                 let allocation = Allocation { address: self.address, capacity, users };
                 self.device.0.pool.put_back(self.device, allocation, bytes);
