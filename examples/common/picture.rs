@@ -43,7 +43,7 @@ pub fn svg(name: &str, pattern: CsStructureView, block: BlockShape) -> String {
 <text x="20" y="30" font-size="18" font-weight="bold">{name}</text>
 <text x="20" y="62">{rows} x {cols}, {nnz} entries</text>
 <g transform="translate(20 72)">{whole}</g>
-<text x="20" y="575">Cells of {cell} x {cell}; darker holds more entries. Red marks the close-up.</text>
+<text x="20" y="575">Cells of {cell} x {cell}; darker is fuller. Red marks the close-up.</text>
 <text x="530" y="62">Close-up from row {top}, column {left}</text>
 <g transform="translate(530 72)">{detail}</g>
 <text x="530" y="575">Entries in blue, inside the chosen {r}x{c} blocks in orange.</text>
