@@ -3,7 +3,8 @@
 use std::fmt::Debug;
 
 use gpusparse::{
-    Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceVector, Optimized, Result,
+    Assembly, Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceTriplets,
+    DeviceVector, IndexBase, Optimized, Result,
 };
 
 use crate::support::assert_fails;
@@ -28,6 +29,22 @@ fn a_result_lives_where_its_input_lives() -> Result<()> {
         let product = hyb.mul_vec(&DeviceVector::zeros_on(&device, 3)?)?;
         assert_eq!([hyb.device(), product.device()], [device; 2]);
     }
+    Ok(())
+}
+
+#[test]
+fn every_constructor_can_name_its_device() -> Result<()> {
+    let (cpu, matrix, base) = (Device::cpu(), dense::<f64>((3, 3)), IndexBase::Zero);
+    let devices = [
+        DeviceCsr::from_parts_on(&cpu, &matrix.csr_parts(base))?.device(),
+        DeviceGebsr::from_parts_on(&cpu, &matrix.gebsr_parts((2, 2).into(), base))?.device(),
+        DeviceHyb::from_parts_on(&cpu, &matrix.hyb_parts(2, base))?.device(),
+        DeviceTriplets::upload_to(&cpu, (1, 1), &[0], &[0], &[1.0])?.to_csr()?.device(),
+        Assembly::new_on(&cpu, (1, 1), &[0], &[0])?.assemble(&[1.0])?.device(),
+        DeviceVector::upload_to(&cpu, &[1.0])?.device(),
+        DeviceMatrix::upload_to(&cpu, (1, 1), &[1.0])?.device(),
+    ];
+    assert_eq!(devices, [cpu; 7]);
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! Cases that need millions of rows, or enough entries for a GPU to specialise its kernels.
 //! They are too slow for the simulator.
 
-use gpusparse::{BlockShape, DeviceCsr, HybWidth, Result};
+use gpusparse::{BlockShape, CsrParts, DeviceCsr, DeviceVector, HybWidth, IndexBase, Result};
 
 use crate::advice::with_strays;
 use crate::dense::check_vector_operations;
@@ -97,6 +97,26 @@ fn columns_of_25_bits_transpose() -> Result<()> {
 }
 
 #[test]
+fn over_four_million_entries_give_each_sorting_or_reducing_group_several_tiles() -> Result<()> {
+    let (rows, cols) = (2003, 2111);
+    let value = |row: usize, col: usize| (row * cols + col) as f32;
+    let full = |shape: (usize, usize), value: &dyn Fn(usize, usize) -> f32| CsrParts {
+        shape,
+        base: IndexBase::Zero,
+        row_offsets: (0..=shape.0).map(|row| (row * shape.1) as i64).collect(),
+        col_indices: (0..rows * cols).map(|k| (k % shape.1) as i32).collect(),
+        values: (0..rows * cols).map(|k| value(k / shape.1, k % shape.1)).collect(),
+    };
+    let transposed = DeviceCsr::from_parts(full((rows, cols), &value))?.transpose()?;
+    let expected = full((cols, rows), &|col, row| value(row, col));
+    assert_csr_parts(&transposed.to_parts(IndexBase::Zero)?, &expected);
+
+    let ones = DeviceVector::upload(&vec![1.0; rows * cols])?;
+    assert_eq!(ones.dot(&ones)?, (rows * cols) as f32);
+    Ok(())
+}
+
+#[test]
 fn many_triplets_are_summed_in_input_order() -> Result<()> {
     Triplets::<f32>::random((700, 300), 600_000).check()?;
     Triplets::<f32>::random((700, 300), 300_000).check_assembly()
@@ -126,6 +146,6 @@ fn optimized_operators_are_right_at_size() -> Result<()> {
 }
 
 #[test]
-fn vector_operations_are_right_on_a_million_elements() -> Result<()> {
-    check_vector_operations::<f64>((1 << 20) + 123)
+fn vector_operations_are_right_on_many_tiles() -> Result<()> {
+    check_vector_operations::<f64>((1 << 18) + 123)
 }

@@ -1,6 +1,6 @@
 //! Transposes and adjoints.
 
-use gpusparse::{Result, Scalar};
+use gpusparse::{DeviceMatrix, Result, Scalar};
 
 use crate::support::catalogue::*;
 use crate::support::checks::*;
@@ -39,6 +39,17 @@ fn transposes_are_right_across_sort_tiles_and_digit_passes() -> Result<()> {
         // The last column needs the highest bit of the key.
         matrix.entries[49].1 = cols - 1;
         assert_csr(&upload(&matrix)?.transpose()?, &matrix.transpose())?;
+    }
+    Ok(())
+}
+
+#[test]
+fn dense_matrices_transpose_across_tiles() -> Result<()> {
+    for (rows, cols) in [(0, 3), (1, 70), (32, 32), (33, 65), (129, 2)] {
+        let matrix = dense::<f64>((rows, cols));
+        let transposed = DeviceMatrix::upload(matrix.shape, &matrix.values())?.transpose()?;
+        assert_eq!(transposed.shape(), (cols, rows));
+        assert_bits("elements", &transposed.to_vec()?, &matrix.transpose().values());
     }
     Ok(())
 }
