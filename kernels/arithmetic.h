@@ -14,6 +14,7 @@ struct VECTOR_ALIGNED(VALUE_BYTES) Value {
   Real re, im;
 };
 
+FN Value from_real(Real a) { return {a, 0}; }
 FN Real real_part(Value a) { return a.re; }
 FN Real imaginary_part(Value a) { return a.im; }
 FN Value conjugate(Value a) { return {a.re, -a.im}; }
@@ -35,6 +36,7 @@ FN Value scaled(Value factor, Value a) {
 
 using Value = Real;
 
+FN Value from_real(Real a) { return a; }
 FN Real real_part(Value a) { return a; }
 FN Real imaginary_part(Value) { return 0; }
 FN Value conjugate(Value a) { return a; }

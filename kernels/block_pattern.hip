@@ -15,8 +15,14 @@ constexpr u32 RUN = 8;
 // search, so they are collected first, and no lane idles through it.
 struct Contenders {
   u32 count;
-  u32 rows[TILE];
   u16 entries[TILE];
+  // Where in each run its rows begin, and those rows, by that place and then by run.
+  u8 row_starts[TILE / RUN];
+  u32 rows[RUN][TILE / RUN];
+
+  METHOD u32 row_of(u32 i) const {
+    return rows[highest_one(row_starts[i / RUN] & low_bits<u32>(i % RUN + 1))][i / RUN];
+  }
 };
 
 FN Array<u32, RUN> load_run(u32 const* indices, u32 available) {
@@ -31,14 +37,36 @@ FN Array<u32, RUN> load_run(u32 const* indices, u32 available) {
   return run;
 }
 
+// Bit k is set if entry k of the run is in another block column than the entry before it.
+FN u32 block_col_changes(Pattern csr, Block block, Offset start, u32 available) {
+  Array<u32, RUN> cols = load_run(csr.indices + start, available);
+  u32 previous = block.cols.quotient(csr.indices[most<Offset>(start - 1, 0)]), changes = 0;
+  UNROLL for (u32 k = 0; k < RUN; k++) {
+    u32 block_col = block.cols.quotient(cols[k]);
+    changes |= u32(block_col != previous) << k;
+    previous = block_col;
+  }
+  return changes;
+}
+
+// Whether a row has an entry in the `width` columns from `first_col`.
+FN bool reaches_into(Row row, u32 first_col, u32 width, u32 guess) {
+  u32 low = 0, high = row.length;
+  for (u32 probe = least(guess, high - 1); low < high; probe = (low + high) / 2) {
+    u32 col = row.indices[probe];
+    if (col - first_col < width) return true;
+    low = col < first_col ? probe + 1 : low;
+    high = col < first_col ? high : probe;
+  }
+  return false;
+}
+
 // The nearest row is tried first, and in it the same place: rows of one block tend to be alike.
 FN bool is_in_earlier_row(Pattern csr, Block block, u32 row, Offset entry) {
   u32 first_col = block.cols.round_down(csr.indices[entry]);
   u32 guess = entry - csr.offsets[row];
-  for (u32 above = block.rows.remainder(row); above > 0; above--) {
-    Row earlier = csr.row(--row);
-    u32 place = earlier.find_from_guess(first_col, guess);
-    if (place < earlier.length && earlier.indices[place] - first_col < block.cols) return true;
+  UNROLL_BY(1) for (u32 above = block.rows.remainder(row); above > 0; above--) {
+    if (reaches_into(csr.row(--row), first_col, block.cols, guess)) return true;
   }
   return false;
 }
@@ -53,61 +81,65 @@ KERNEL mark_leaders(Pattern csr, u32 const* tile_rows, Block given, NewMarks lea
   barrier();
 
   for_each(TILE / RUN, [&](u32 run) {
-    u32 first = run * RUN, leading = 0, contending = 0, rows[RUN];
+    u32 first = run * RUN, opens_block = 0, in_top_row = 0, row_starts = 0;
     if (first < tile.count) {
+      u32 count = least(RUN, tile.count - first);
       Offset start = Offset(tile.first) + first;
-      Array<u32, RUN> cols = load_run(csr.indices + start, tile.count - first);
-      u32 previous = block.cols.quotient(csr.indices[most<Offset>(start - 1, 0)]);
+      opens_block = block_col_changes(csr, block, start, count);
       cursor.jump_to(start);
-      UNROLL for (u32 k = 0; k < RUN; k++) {
-        if (first + k >= tile.count) break;
+      opens_block |= start == cursor.start;
+      for (u32 k = 0; k < count; k = least<Offset>(cursor.end - start, count)) {
         cursor.step_to(start + k);
-        u32 block_col = block.cols.quotient(cols[k]);
-        u32 opens_block = block_col != previous || start + k == cursor.start;
-        u32 is_top_row = block.rows.remainder(cursor.row) == 0;
-        leading |= (opens_block & is_top_row) << k;
-        contending |= (opens_block & !is_top_row) << k;
-        rows[k] = cursor.row, previous = block_col;
+        contenders.rows[k][run] = cursor.row, row_starts |= 1 << k;
+        in_top_row =
+            block.rows.remainder(cursor.row) ? in_top_row & ~(~0u << k) : in_top_row | ~0u << k;
       }
+      opens_block |= row_starts & ~1u;
     }
-    reinterpret_cast<u8*>(&bits)[run] = leading;
-    if (!contending) return;
-    u32 next = atomic_add(&contenders.count, count_ones(contending));
-    UNROLL for (u32 k = 0; k < RUN; k++) {
-      if (contending >> k & 1)
-        contenders.rows[next] = rows[k], contenders.entries[next++] = first + k;
+    reinterpret_cast<u8*>(&bits)[run] = opens_block & in_top_row;
+    contenders.row_starts[run] = row_starts;
+    if (u32 contending = opens_block & ~in_top_row) {
+      u32 next = atomic_add(&contenders.count, count_ones(contending));
+      for (; contending; contending &= contending - 1) {
+        contenders.entries[next++] = first + lowest_one(contending);
+      }
     }
   });
   barrier();
 
   for_each(contenders.count, [&](u32 k) {
     u32 i = contenders.entries[k];
-    if (!is_in_earlier_row(csr, block, contenders.rows[k], Offset(tile.first) + i)) {
+    if (!is_in_earlier_row(csr, block, contenders.row_of(i), Offset(tile.first) + i)) {
       atomic_or(&bits[i / 32], 1u << i % 32);
     }
   });
   leaders.store(bits);
 }
 
-// Where a block goes, from its leader: entry `in_row` of `row`, and the `rank`-th of all leaders.
-FN Offset place_of(Pattern csr, Block block, Marks leaders, u32 row, u32 in_row, Offset rank,
-                   u32 first_col) {
-  u32 top = block.rows.round_down(row), bottom = least(top + block.rows, csr.rows);
-  Offset before_row = leaders.rank(csr.offsets[top]), place = before_row;
-  Offset after_block_row = leaders.rank(csr.offsets[bottom]);
-  // Where blocks are dense the top row has all the leaders, and this ends at once.
-  for (u32 i = top; before_row < after_block_row; i++) {
-    Row other = csr.row(i);
-    Offset after_row = i + 1 == bottom ? after_block_row : leaders.rank(other.start + other.length);
-    if (i == row) {
-      place += rank - before_row;
-    } else if (after_row > before_row) {
-      place += leaders.rank(other.start + other.find_from_guess(first_col, in_row)) - before_row;
-    }
-    before_row = after_row;
+// How far a block's place is from its leader's rank. It moves past the leaders of later rows that
+// are to its left, and back past those of earlier rows that are to its right.
+FN Offset displacement(Pattern csr, Block block, Marks leaders, u32 row, Offset entry,
+                       u32 first_col) {
+  u32 top = block.rows.round_down(row), others = least(block.rows - 1, csr.rows - 1 - top);
+  auto before_row = [&](u32 i) { return leaders.rank(csr.offsets[i]); };
+  // Where blocks are dense, the top row has all the leaders.
+  if (block.rows > 2 && row == top && before_row(top + 1) == before_row(top + others + 1)) return 0;
+  u32 guess = entry - csr.offsets[row];
+  Offset moved = 0;
+  UNROLL_BY(1) for (u32 k = top; k < top + others; k++) {
+    Row other = csr.row(k < row ? k : k + 1);
+    Offset before = leaders.rank(other.start), after = leaders.rank(other.start + other.length);
+    if (before == after) continue;
+    moved += leaders.rank(other.start + other.find_from_guess(first_col, guess));
+    moved -= k < row ? after : before;
   }
-  return place;
+  return moved;
 }
+
+struct TileLeaders {
+  u32 rows[TILE + TILE / 32];
+  u16 entries[TILE];
+};
 
 // The first `entry_tiles` groups write block columns, and the others the block rows' offsets.
 KERNEL place_blocks(Pattern csr, u32 const* tile_rows, Block given, Marks leaders, u32 entry_tiles,
@@ -117,21 +149,28 @@ KERNEL place_blocks(Pattern csr, u32 const* tile_rows, Block given, Marks leader
   if (tile >= entry_tiles) {
     return rank_offsets(tile - entry_tiles, leaders, csr, block.rows, block_offsets);
   }
-  Offset first_rank = leaders.tile_starts[tile];
+  Offset first_entry = Offset(tile) * TILE, first_rank = leaders.tile_starts[tile];
   u32 count = leaders.tile_starts[tile + 1] - first_rank;
   if (count == 0) return;
 
-  using Entries = Array<u16, TILE>;
-  SHARED(Entries, entries);
+  SHARED(TileLeaders, own);
   RowCursor cursor(csr.offsets, tile_rows, tile);
-  leaders.for_each_marked(tile, [&](u32 i, u32 rank) { entries[rank] = i; });
+  leaders.for_each_marked(tile, [&](u32 i, u32 rank) {
+    if (block.rows > 1) {
+      cursor.end == 0 ? cursor.jump_to(first_entry + i) : cursor.step_to(first_entry + i);
+      own.rows[staggered(rank)] = cursor.row;
+    }
+    own.entries[rank] = i;
+  });
   barrier();
   for_each(count, [&](u32 k) {
-    Offset entry = Offset(tile) * TILE + entries[k];
+    Offset entry = first_entry + own.entries[k], place = first_rank + k;
     u32 block_col = block.cols.quotient(csr.indices[entry]);
-    cursor.jump_to(entry);
-    block_cols[place_of(csr, block, leaders, cursor.row, entry - cursor.start, first_rank + k,
-                        block_col * block.cols)] = block_col;
+    if (block.rows > 1) {
+      place +=
+          displacement(csr, block, leaders, own.rows[staggered(k)], entry, block_col * block.cols);
+    }
+    block_cols[place] = block_col;
   });
 }
 

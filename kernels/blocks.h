@@ -1,6 +1,6 @@
 // The shape of a GEBSR block, and how groups share the blocks' elements.
 #pragma once
-#include "pattern.h"
+#include "primitives/rows.h"
 
 struct Block {
   Divisor rows, cols;
@@ -24,18 +24,43 @@ struct Patch {
 // Small blocks are taken whole. Large ones are cut into equal rectangles, the last of which may
 // overhang. One row of a rectangle is a *strip*, of at most 32 elements.
 struct Tiling {
-  static constexpr u32 STRIPS = 512;  // per group, at most
+  static constexpr u32 STRIPS = 7 * 128;  // per group, at most
 
   Block block;
   Divisor rows, cols, size;  // of the rectangle
-  u32 tile_blocks, patches_down, patches_across;
+  u32 run_blocks, tile_blocks, patches_down, patches_across;
 
   METHOD bool takes_whole_blocks() const { return patches_down == 1 && patches_across == 1; }
+
+  // Whether each `pack` elements of a patch are aligned neighbours among the values.
+  METHOD bool is_packed(u32 pack) const {
+    if (takes_whole_blocks()) return tile_blocks * size % pack == 0;
+    return (block.is_col_major ? rows | block.rows : cols | block.cols) % pack == 0;
+  }
 
   METHOD Patch patch(i64 block_count) const {
     u32 across = group_index() % patches_across, rest = group_index() / patches_across;
     u32 down = rest % patches_down, tile = rest / patches_down;
     return {tile, tile_of(block_count, tile, tile_blocks), down * rows, across * cols};
+  }
+
+  // Each thread takes one row of a run of blocks, so that it searches for its block row only once.
+  // Calls `body(b, i, cursor, is_new_row)` for row i of block b of the patch.
+  template <class Body>
+  METHOD void for_each_strip(Patch patch, RowCursor cursor, Body body) const {
+    u32 run = GROUP == 1 ? tile_blocks : run_blocks;
+    for_each(GROUP == 1 ? rows.value : GROUP, [&](u32 t) {
+      u32 first = rows.quotient(t) * run, end = least(first + run, patch.blocks.count);
+      if (first >= end) return;
+      RowCursor at = cursor;
+      at.jump_to(Offset(patch.blocks.first) + first);
+      UNROLL_BY(1) for (u32 b = first; b < end; b++) {
+        Offset own = Offset(patch.blocks.first) + b;
+        bool is_new_row = b == first || own >= at.end;
+        at.step_to(own);
+        body(b, rows.remainder(t), at, is_new_row);
+      }
+    });
   }
 
   METHOD bool is_inside_block(Patch patch, u32 i, u32 j) const {

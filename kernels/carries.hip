@@ -10,14 +10,11 @@ KERNEL add_carries(Cut const* cuts, u32 spans, i64 width, Value const* carries, 
   add_up(own.count, [&](u32 i) {
     i64 carry = own.first + i;
     u32 span = width == 1 ? carry : carry / width;
-    Cut from = cuts[span], to = cuts[span + 1];
-    i64 element = to.row * width + (carry - span * width);
-    bool is_first = to.splits_row && !(from.splits_row && from.row == to.row) &&
-                    element < i64(dense.y_rows) * dense.cols;
-    auto ends_in_row = [&](u32 later) { return cuts[later + 1].row == to.row; };
+    Cut cut = cuts[span + 1];
+    i64 element = cut.row * width + (carry - span * width);
+    bool is_first = cut.row_cuts > 0 && element < i64(dense.y_rows) * dense.cols;
     return sum_of(
-        is_first ? gallop(span + 1, spans, ends_in_row) - span : 0,
-        [=](u32 k) { return carries[carry + k * width]; },
+        is_first ? u32(cut.row_cuts) : 0, [=](u32 k) { return carries[carry + k * width]; },
         [=](Value sum) {
           if (is_first) dense.y[element] = dense.y[element] + scaled(update.alpha, sum);
         });

@@ -9,7 +9,8 @@
 struct VECTOR_ALIGNED(16) Cut {
   i64 block;
   u32 row;
-  u32 splits_row;
+  u32 splits_row : 1;
+  u32 row_cuts : 31;  // in the first cut that splits a row, how many do; else 0
 };
 
 struct ProductTiling {

@@ -10,7 +10,9 @@ KERNEL place_cuts(Pattern pattern, u32 step, u32 slack, i64 count, Cut* cuts, u6
     u32 row = bisect(0u, pattern.rows, [&](u32 r) { return pattern.offsets[r + 1] + r < passed; });
     i64 block = passed - row, start = pattern.offsets[row];
     bool splits = block - start > slack;
-    cuts[own.first + i] = {splits ? block : start, row, splits};
+    bool is_first = splits && block - start <= i64(slack) + step;
+    u32 row_cuts = is_first ? (pattern.offsets[row + 1] - block) / step + 1 : 0;
+    cuts[own.first + i] = {splits ? block : start, row, splits, row_cuts};
     splits_any |= splits;
   });
   if (group_sum(u32(splits_any)) > 0 && thread() == 0) atomic_max(split_rows, 1);

@@ -11,7 +11,7 @@ struct Term {
 // A team of threads lies across the columns, and each thread reads RUN neighbours at once.
 template <u32 RUN>
 struct Teams {
-  using Run = Packed<Value, RUN>;
+  struct VECTOR_ALIGNED(RUN > 1 ? 16 : sizeof(Value)) Run : Array<Value, RUN> {};
   u32 size, count, index, member;
 
   METHOD explicit Teams(u32 cols) : size(1) {
@@ -20,32 +20,41 @@ struct Teams {
   }
 
   // The sum of terms first, first + step, ... below `end`, times x's columns from `col` on.
-  template <class TermAt>
+  template <bool HAS_PADDING, class TermAt>
   METHOD static Run combine(Operands dense, u32 col, u32 first, u32 step, u32 end, TermAt term_at) {
     constexpr u32 HELD = WAVE == 1 ? 1 : 4;
+    Value const* x = as_base(dense.x + col);
     Run sum = {};
-    UNROLL_BY(1) for (; first < end; first += HELD * step) {
-      Value a[HELD];
-      Run x[HELD];
+    // Adds those of the next HELD terms for which `exists(k)`.
+    auto add_batch = [&](auto exists) {
+      Value a[HELD] = {};
+      Run rows[HELD] = {};
       UNROLL for (u32 k = 0; k < HELD; k++) {
-        Term term = term_at(least(first + k * step, end - 1));
-        bool counts = first + k * step < end && term.col < dense.x_rows;
-        a[k] = counts ? term.value : Value{};
-        x[k] = counts ? *reinterpret_cast<Run const*>(dense.x + i64(term.col) * dense.cols + col)
-                      : Run{};
+        Term term = exists(k) ? term_at(first + k * step) : Term{};
+        if (!exists(k) || (HAS_PADDING && term.col >= dense.x_rows)) continue;
+        a[k] = term.value, rows[k] = *reinterpret_cast<Run const*>(x + u64(term.col) * dense.cols);
       }
       UNROLL for (u32 k = 0; k < HELD; k++) {
-        UNROLL for (u32 j = 0; j < RUN; j++) sum[j] = multiply_add(a[k], x[k][j], sum[j]);
+        UNROLL for (u32 j = 0; j < RUN; j++) sum[j] = multiply_add(a[k], rows[k][j], sum[j]);
       }
+    };
+    UNROLL_BY(1) for (; first + (HELD - 1) * step < end; first += HELD * step) {
+      add_batch([](u32) { return true; });
     }
+    if (first < end) add_batch([&](u32 k) { return k < HELD - 1 && first + k * step < end; });
     return sum;
+  }
+
+  METHOD static void apply(Update update, Run sum, Value* y) {
+    UNROLL for (u32 j = 0; j < RUN; j++) sum[j] = update.of(sum[j], y + j);
+    *reinterpret_cast<Run*>(y) = sum;
   }
 };
 
 // Calls `body` with the widest teams whose reads are aligned.
 template <class Body>
 FN void with_teams(u32 cols, Body body) {
-  constexpr u32 WIDEST = (WAVE == 1 ? 32 : 16) / sizeof(Value);
+  constexpr u32 WIDEST = 32 / sizeof(Value);
   if (cols % WIDEST == 0) {
     body(Teams<WIDEST>(cols));
   } else {

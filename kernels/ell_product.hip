@@ -66,12 +66,11 @@ FN void multiply_rows(Teams<RUN> teams, Ell ell, Value const* values, Operands d
   for (u32 i = teams.index; i < own.count; i += teams.count) {
     u32 row = own.first + i;
     for (u32 col = teams.member * RUN; col < dense.cols; col += teams.size * RUN) {
-      auto sum = teams.combine(dense, col, 0, 1, ell.width, [&](u32 slot) {
+      auto sum = teams.template combine<true>(dense, col, 0, 1, ell.width, [&](u32 slot) {
         return Term{ell.cols ? ell.col<false>(row, slot) : ell.col<true>(row, slot),
                     values[ell.at(row, slot)]};
       });
-      Value* y = dense.y + i64(row) * dense.cols + col;
-      UNROLL for (u32 j = 0; j < RUN; j++) update.apply(sum[j], y + j);
+      teams.apply(update, sum, dense.y + i64(row) * dense.cols + col);
     }
   }
 }

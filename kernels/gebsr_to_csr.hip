@@ -3,19 +3,16 @@
 // A group reads consecutive blocks. Those of one block row are a *piece*, and threads go through a
 // piece row by row, so that they write long runs while their reads stay in the group's own lines.
 #include "expansion.h"
-#include "primitives/rows.h"
 #include "value.h"
 
-struct VECTOR_ALIGNED(16) Piece {
-  i64 first_entry;
-  u32 row_length;
-  u16 first_block, blocks;  // within the patch
-};
-
-struct PlacedValue {
-  Offset entry;  // negative outside the matrix
-  u32 col;
-  Value value;
+// The strips of a patch, in the order of the output.
+struct Strips {
+  struct VECTOR_ALIGNED(2 * sizeof(Offset)) Target {
+    Offset first_entry;  // negative for a row outside the matrix
+    u32 first_col;
+  };
+  Target targets[Tiling::STRIPS];
+  u16 sources[Tiling::STRIPS];  // block * rows + row
 };
 
 FN void write_row_offsets(u32 index, Expansion csr, Block block, Offsets offsets) {
@@ -29,8 +26,28 @@ FN void write_row_offsets(u32 index, Expansion csr, Block block, Offsets offsets
   });
 }
 
-// n / d for small numbers, without the long sequence of an integer division.
-FN u32 small_quotient(u32 n, u32 d) { return GROUP == 1 ? n / d : u32((n + 0.5f) / d); }
+FN void order_strips(Expansion csr, RowCursor cursor, Tiling tiling, Patch patch, Strips& strips) {
+  Block block = tiling.block;
+  Offset first_block = patch.blocks.first, entry = 0;
+  u32 place = 0;
+  tiling.for_each_strip(patch, cursor, [&](u32 b, u32 i, RowCursor at, bool is_new_row) {
+    if (is_new_row) {
+      u32 start = most<Offset>(at.start - first_block, 0);
+      u32 end = least<Offset>(at.end - first_block, patch.blocks.count);
+      place = start * tiling.rows + i * (end - start) + (b - start);
+      u32 row = patch.first_row + i;
+      bool exists = at.row * block.rows + row < csr.rows && tiling.is_inside_block(patch, i, 0);
+      u32 in_row = u32(first_block + b - at.start) * block.cols + patch.first_col;
+      entry = exists ? csr.start(block, at.row) + i64(row) * csr.row_length(block, at.row) + in_row
+                     : -1;
+    } else if (entry >= 0) {
+      entry += block.cols;
+    }
+    strips.targets[place] = {entry,
+                             csr.blocks.indices[first_block + b] * block.cols + patch.first_col};
+    strips.sources[place++] = b * tiling.rows + i;
+  });
+}
 
 // The first `patches` groups write entries, and the others the row offsets.
 KERNEL expand_blocks(Expansion csr, Value const* block_values, u32 const* tile_rows, Tiling given,
@@ -41,39 +58,28 @@ KERNEL expand_blocks(Expansion csr, Value const* block_values, u32 const* tile_r
     return write_row_offsets(group_index() - patches, csr, block, offsets);
   }
 
-  using Pieces = Array<Piece, Tiling::STRIPS>;
-  SHARED(Pieces, piece_of);
+  SHARED(Strips, strips);
   Patch patch = tiling.patch(csr.blocks.entries);
-  Offset first_block = patch.blocks.first;
-  Value const* from = block_values + block.element(first_block, patch.first_row, patch.first_col);
-  if (tiling.takes_whole_blocks()) prefetch_all(from, patch.blocks.count * tiling.size);
-  RowCursor cursor(csr.blocks.offsets, tile_rows, patch.tile);
-  for_each_with_row(cursor, patch.blocks, [&](u32 b, RowCursor at) {
-    Offset start = most(at.start, first_block);
-    Offset end = least<Offset>(at.end, first_block + patch.blocks.count);
-    u32 row_length = csr.row_length(block, at.row);
-    i64 first_entry = csr.start(block, at.row) + i64(patch.first_row) * row_length +
-                      i64(start - at.start) * block.cols + patch.first_col;
-    piece_of[b] = {first_entry, row_length, u16(start - first_block), u16(end - start)};
-  });
+  u32 count = patch.blocks.count * tiling.size;
+  Value const* from =
+      as_base(block_values + block.element(patch.blocks.first, patch.first_row, patch.first_col));
+  order_strips(csr, RowCursor(csr.blocks.offsets, tile_rows, patch.tile), tiling, patch, strips);
   barrier();
 
-  pipeline<4>(
-      patch.blocks.count * tiling.size,
+  pipeline(
+      count,
       [&](u32 t) {
-        Piece piece = piece_of[tiling.size.quotient(t)];
-        u32 strip = tiling.cols.quotient(t) - piece.first_block * tiling.rows;
-        u32 i = small_quotient(strip, piece.blocks), j = tiling.cols.remainder(t);
-        u32 in_piece = strip - i * piece.blocks, b = piece.first_block + in_piece;
-        u32 col = csr.blocks.indices[first_block + b] * block.cols + patch.first_col + j;
-        // Rows below the matrix would start after its last entry.
-        i64 entry = piece.first_entry + i64(i) * piece.row_length + (in_piece * block.cols + j);
-        bool is_inside = tiling.is_inside_block(patch, i, j) && entry < csr.entries;
-        return PlacedValue{is_inside ? Offset(entry) : -1, col,
-                           is_inside ? from[block.element(b, i, j)] : Value{}};
+        u32 strip = strips.sources[tiling.cols.quotient(t)], j = tiling.cols.remainder(t);
+        if (tiling.takes_whole_blocks() && !block.is_col_major)
+          return from[strip * tiling.cols + j];
+        u32 b = tiling.rows.quotient(strip), i = tiling.rows.remainder(strip);
+        return tiling.is_inside_block(patch, i, j) ? from[block.element(b, i, j)] : Value{};
       },
-      [&](u32, PlacedValue placed) {
-        if (placed.entry < 0 || placed.col >= csr.cols) return;
-        indices[placed.entry] = placed.col, values[placed.entry] = placed.value;
+      [&](u32 t, Value value) {
+        auto [first_entry, first_col] = strips.targets[tiling.cols.quotient(t)];
+        u32 j = tiling.cols.remainder(t);
+        if (first_entry < 0 || first_col + j >= csr.cols || !tiling.is_inside_block(patch, 0, j))
+          return;
+        indices[first_entry + j] = first_col + j, values[first_entry + j] = value;
       });
 }

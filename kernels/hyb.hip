@@ -3,8 +3,7 @@
 // ELL is the transpose of the first `width` entries of each row. A group takes a patch of rows and
 // slots through shared memory, so that it walks CSR along rows and ELL along slots. The rest of
 // each row is the *tail*, which is compressed like CSR, and which groups split by entries.
-#include "primitives/prefix.h"
-#include "primitives/rows.h"
+#include "pattern.h"
 #include "value.h"
 
 constexpr u32 PADDING = ~0u;
@@ -14,22 +13,30 @@ struct Entry {
   Value value;
 };
 
-// Indices and values side by side. With null indices, only values move.
+// What the host may specialise on.
+struct EllTiling {
+  Divisor rows, slots;  // of a patch
+  u32 moves_indices;    // or only values
+};
+
 struct Entries {
   u32* indices;
   Value* values;
 
-  METHOD Entry get(i64 e) const { return {indices ? indices[e] : 0, values[e]}; }
-  METHOD void set(i64 e, Entry entry) const {
-    if (indices) indices[e] = entry.index;
+  template <class Index>
+  METHOD Entry get(EllTiling tiling, Index e) const {
+    return {tiling.moves_indices ? indices[e] : 0, values[e]};
+  }
+  template <class Index>
+  METHOD void set(EllTiling tiling, Index e, Entry entry) const {
+    if (tiling.moves_indices) indices[e] = entry.index;
     values[e] = entry.value;
   }
 };
 
-struct EllTiling {
+struct EllShape {
   i64 width;
   u32 rows, patches_across;
-  Divisor patch_rows, patch_slots;
 };
 
 // A patch, by slot and then by row. The odd pitch puts a row's slots in different banks.
@@ -39,110 +46,110 @@ struct Staged {
   Value values[CAPACITY];
 };
 
-// Where element t of a patch is in shared memory, and in CSR or ELL; negative if nowhere.
+// Where an element of a patch is in shared memory, and in CSR or ELL.
 struct Place {
   u32 staged;
-  i64 entry;
+  bool exists;
+  Offset entry;
 };
 
 struct EllPatch {
   EllTiling tiling;
-  u32 first_row;
-  i64 first_slot;
+  EllShape ell;
+  Tile rows, slots;
 
-  METHOD explicit EllPatch(EllTiling tiling)
+  METHOD EllPatch(EllTiling tiling, EllShape ell)
       : tiling(tiling),
-        first_row(group_index() / tiling.patches_across * tiling.patch_rows),
-        first_slot(i64(group_index() % tiling.patches_across) * tiling.patch_slots) {}
+        ell(ell),
+        rows(tile_of(ell.rows, group_index() / ell.patches_across, tiling.rows)),
+        slots(tile_of(ell.width, group_index() % ell.patches_across, tiling.slots)) {}
 
-  METHOD u32 size() const { return tiling.patch_rows * tiling.patch_slots; }
-  METHOD u32 staged(u32 i, u32 slot) const { return slot * (tiling.patch_rows | 1) + i; }
+  METHOD u32 staged(u32 i, u32 slot) const { return slot * (tiling.rows | 1) + i; }
 
   METHOD Place in_csr(Offsets offsets, u32 t) const {
-    u32 i = tiling.patch_slots.quotient(t), slot = tiling.patch_slots.remainder(t);
-    u32 row = least(first_row + i, tiling.rows - 1);
-    i64 entry = offsets[row] + first_slot + slot;
-    bool exists =
-        (entry < offsets[row + 1]) & (row == first_row + i) & (first_slot + slot < tiling.width);
-    return {staged(i, slot), exists ? entry : -1};
+    u32 i = tiling.slots.quotient(t), slot = tiling.slots.remainder(t);
+    u32 row = u32(rows.first) + least(i, rows.count - 1);
+    Offset start = offsets[row], place = Offset(slots.first) + slot;
+    bool exists = (place < offsets[row + 1] - start) & (i < rows.count) & (slot < slots.count);
+    return {staged(i, slot), exists, exists ? start + place : 0};
   }
 
   METHOD Place in_ell(u32 t) const {
-    u32 slot = tiling.patch_rows.quotient(t), i = tiling.patch_rows.remainder(t);
-    bool exists = first_row + i < tiling.rows && first_slot + slot < tiling.width;
-    return {staged(i, slot), exists ? (first_slot + slot) * tiling.rows + first_row + i : -1};
+    u32 slot = tiling.rows.quotient(t), i = tiling.rows.remainder(t);
+    bool exists = i < rows.count && slot < slots.count;
+    return {staged(i, slot), exists, Offset((u64(slots.first) + slot) * ell.rows + rows.first + i)};
   }
 };
 
 template <class PlaceInSource, class PlaceInTarget>
-FN void transpose_patch(u32 size, Entries source, PlaceInSource in_source, Entries target,
+FN void transpose_patch(EllTiling tiling, Entries source, PlaceInSource in_source, Entries target,
                         PlaceInTarget in_target) {
   SHARED(Staged, staged);
+  u32 size = tiling.rows * tiling.slots;
   pipeline(
       size,
       [&](u32 t) {
-        i64 entry = in_source(t).entry;
-        return entry < 0 ? Entry{PADDING, {}} : source.get(entry);
+        Place place = in_source(t);
+        return place.exists ? source.get(tiling, place.entry) : Entry{PADDING, {}};
       },
       [&](u32 t, Entry entry) {
         u32 k = in_source(t).staged;
-        staged.indices[k] = entry.index, staged.values[k] = entry.value;
+        if (tiling.moves_indices) staged.indices[k] = entry.index;
+        staged.values[k] = entry.value;
       });
   barrier();
   pipeline(size, in_target, [&](u32, Place place) {
-    if (place.entry < 0) return;
-    target.set(place.entry, {staged.indices[place.staged], staged.values[place.staged]});
+    Entries from = {staged.indices, staged.values};
+    if (place.exists) target.set(tiling, place.entry, from.get(tiling, place.staged));
   });
 }
 
-KERNEL csr_to_ell(Offsets offsets, Entries csr, EllTiling tiling, Entries ell) {
-  EllPatch patch(tiling);
+KERNEL csr_to_ell(Offsets offsets, Entries csr, EllTiling given, EllShape shape, Entries ell) {
+  EllPatch patch(known(given), shape);
   transpose_patch(
-      patch.size(), csr, [&](u32 t) { return patch.in_csr(offsets, t); }, ell,
+      patch.tiling, csr, [&](u32 t) { return patch.in_csr(offsets, t); }, ell,
       [&](u32 t) { return patch.in_ell(t); });
 }
 
-KERNEL ell_to_csr(Offsets offsets, Entries ell, EllTiling tiling, Entries csr) {
-  EllPatch patch(tiling);
+KERNEL ell_to_csr(Offsets offsets, Entries ell, EllTiling given, EllShape shape, Entries csr) {
+  EllPatch patch(known(given), shape);
   transpose_patch(
-      patch.size(), ell, [&](u32 t) { return patch.in_ell(t); }, csr,
+      patch.tiling, ell, [&](u32 t) { return patch.in_ell(t); }, csr,
       [&](u32 t) { return patch.in_csr(offsets, t); });
 }
 
-KERNEL count_tails(Pattern csr, i64 width, PrefixPass pass) {
-  pass.run(csr.rows, [&](u32 row) { return most<i64>(0, csr.row(row).length - width); });
-}
-
 // A row's tail ends where the row does, so the two differ by the distance of their ends.
-FN i64 tail_entry_in_csr(Offsets offsets, Offsets tail_offsets, u32 row, i64 entry) {
+FN Offset tail_entry_in_csr(Offsets offsets, Offsets tail_offsets, u32 row, Offset entry) {
   return entry + (offsets[row + 1] - tail_offsets[row + 1]);
 }
 
-KERNEL csr_to_tail(Offsets offsets, Entries csr, Offsets tail_offsets, u32 const* tail_rows,
-                   i64 tail_entries, Entries tail) {
+KERNEL csr_to_tail(Offsets offsets, Entries csr, EllTiling given, Offsets tail_offsets,
+                   u32 const* tail_rows, i64 tail_entries, Entries tail) {
+  EllTiling tiling = known(given);
   Tile tile = tile_of(tail_entries);
   pipeline(
       tile.count,
       [&](u32 i) {
-        i64 entry = tile.first + i;
-        return csr.get(tail_entry_in_csr(offsets, tail_offsets, tail_rows[entry], entry));
+        Offset entry = Offset(tile.first) + i;
+        return csr.get(tiling, tail_entry_in_csr(offsets, tail_offsets, tail_rows[entry], entry));
       },
-      [&](u32 i, Entry entry) { tail.set(tile.first + i, entry); });
+      [&](u32 i, Entry entry) { tail.set(tiling, Offset(tile.first) + i, entry); });
 }
 
-KERNEL tail_to_csr(Offsets offsets, Entries tail, Offsets tail_offsets, u32 const* tail_rows,
-                   i64 tail_entries, Entries csr) {
+KERNEL tail_to_csr(Offsets offsets, Entries tail, EllTiling given, Offsets tail_offsets,
+                   u32 const* tail_rows, i64 tail_entries, Entries csr) {
   struct Placed {
-    i64 place;
+    Offset place;
     Entry entry;
   };
+  EllTiling tiling = known(given);
   Tile tile = tile_of(tail_entries);
-  pipeline(
+  pipeline<4>(
       tile.count,
       [&](u32 i) {
-        i64 entry = tile.first + i;
+        Offset entry = Offset(tile.first) + i;
         return Placed{tail_entry_in_csr(offsets, tail_offsets, tail_rows[entry], entry),
-                      tail.get(entry)};
+                      tail.get(tiling, entry)};
       },
-      [&](u32, Placed placed) { csr.set(placed.place, placed.entry); });
+      [&](u32, Placed placed) { csr.set(tiling, placed.place, placed.entry); });
 }

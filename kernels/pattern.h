@@ -49,14 +49,19 @@ struct Row {
   // Bit j is set if the row holds column `col + j`, for j below `width`. `place` is `find(col)`.
   template <class Bits>
   METHOD Bits present(u32 place, u32 col, u32 width) const {
-    if (width > 2 && place + width <= length && indices[place + width - 1] == col + width - 1) {
+    if (width > 4 && place + width <= length && indices[place + width - 1] == col + width - 1) {
       return low_bits<Bits>(width);
     }
     Bits bits = 0;
-    for (u32 end = least(length, place + width); place < end; place++) {
-      u32 j = indices[place] - col;
-      if (j >= width) break;
-      bits |= Bits(1) << j;
+    if (width <= 4) {
+      UNROLL for (u32 k = 0; k < 4; k++) {
+        u32 j = k < width && place + k < length ? indices[place + k] - col : width;
+        if (j < width) bits |= Bits(1) << j;
+      }
+      return bits;
+    }
+    UNROLL_BY(1) for (; place < length && indices[place] - col < width; place++) {
+      bits |= Bits(1) << (indices[place] - col);
     }
     return bits;
   }
@@ -70,7 +75,7 @@ struct Pattern {
 
   METHOD Row row(u32 i) const {
     Offset start = offsets[i];
-    return {indices + start, start, u32(offsets[i + 1] - start)};
+    return {as_base(indices + start), start, u32(offsets[i + 1] - start)};
   }
 
   // The row that holds `entry`.

@@ -19,14 +19,21 @@ struct Outlet {
   Update update;
   Value* carries;
 
-  METHOD void put(Span::Line line, u32 col, Value sum) const {
+  // Calls `finish(update, target)` for the line's element in column `col`, if it needs writing.
+  template <class Finish>
+  METHOD void put_with(Span::Line line, u32 col, Finish finish) const {
     u32 block_rows = span.tiling.block.rows, i = span.first_row_in_block + line.i;
     u32 row = line.block_row * block_rows + i;
     if ((span.tiling.patches_down > 1 && i >= block_rows) || row >= dense.y_rows) return;
     if (line.block_row == span.to.row) {
-      carries[(i64(span.index) * block_rows + i) * dense.cols + col] = sum;
+      finish(Update{from_real(1), Value{}},
+             carries + (i64(span.index) * block_rows + i) * dense.cols + col);
     } else if (line.blocks > 0 || !dense.only_adds) {
-      update.apply(sum, dense.y + i64(row) * dense.cols + col);
+      finish(update, dense.y + i64(row) * dense.cols + col);
     }
+  }
+
+  METHOD void put(Span::Line line, u32 col, Value sum) const {
+    put_with(line, col, [&](Update how, Value* target) { how.apply(sum, target); });
   }
 };

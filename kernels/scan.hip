@@ -1,17 +1,18 @@
-// Turns the counts of tiles into their starts, in one launch in which no group waits for another:
-// each group sums every count before its span for itself. There is one count per 1024 entries and
-// the host caps the groups, so those repeated reads stay small beside the pass that counted.
+// Turns the counts of tiles into their starts, with no group waiting for another. Each group takes
+// a span of the counts, and adds up the sums of the spans before it for itself.
 #define GROUP_THREADS 256
 #include "primitives/group.h"
 
+KERNEL sum_spans(i64 const* counts, u32 span_tiles, i64* span_sums) {
+  i64 sum = sum_over(span_tiles, [&](u32 i) { return counts[group_index() * span_tiles + i]; });
+  if (thread() == 0) span_sums[group_index()] = sum;
+}
+
 // `starts` gets tiles + 1 elements, and the last also goes to the host.
-KERNEL scan_tiles(i64 const* counts, u32 tiles, u32 span_tiles, i64* starts, i64* total) {
+KERNEL scan_tiles(i64 const* counts, u32 tiles, u32 span_tiles, i64 const* span_sums, i64* starts,
+                  i64* total) {
   Tile span = tile_of(tiles, group_index(), span_tiles);
-  auto const* pairs = reinterpret_cast<Packed<i64> const*>(counts);
-  i64 before = sum_over(span.first / 2, [&](u32 i) {
-    Packed<i64> pair = pairs[i];
-    return pair[0] + pair[1];
-  });
+  i64 before = group_index() ? sum_over(group_index(), [&](u32 i) { return span_sums[i]; }) : 0;
   i64 end = scan_over(
       span.count, before, [&](u32 i) { return counts[span.first + i]; },
       [&](u32 i, i64 start) { starts[span.first + i] = start; });

@@ -1,14 +1,14 @@
 // One pass of a stable radix sort of records: a key, another index and a value.
 //
-// Each group owns a span of the records. `count_digits` counts its digits, and `scan_digits` sums
-// the counts across groups. `scatter_records` then orders the span tile by tile in shared memory,
-// so that the records of one digit leave as one run. No group waits for another.
+// `count_digits` counts the digits of each tile, and `scan_digits` sums the counts across tiles.
+// `scatter_records` then orders each tile in shared memory, so that the records of one digit leave
+// as one run. Neighbouring tiles run at the same time, and the cache joins their runs.
 #define GROUP_THREADS 256
 #include "primitives/histogram.h"
 #include "value.h"
 
 constexpr u32 DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS;
-constexpr u32 SORT_TILE = 2048, HELD = SORT_TILE / GROUP;
+constexpr u32 SORT_TILE = sizeof(Value) == 16 ? 2048 : 4096, HELD = SORT_TILE / GROUP;
 
 struct Records {
   u32* keys;
@@ -16,28 +16,51 @@ struct Records {
   Value* values;  // may be null
 };
 
-// `counts` is indexed by digit, then by group.
-KERNEL count_digits(u32 const* keys, i64 length, u32 span, Digit digit, i64* counts) {
-  histogram<DIGITS>(
-      tile_of(length, group_index(), span), [&](i64 i) { return keys[i]; },
-      [&](u32 key) { return digit.of(key); },
-      [&](u32 bin, u32 count) { counts[bin * group_count() + group_index()] = count; });
+// Counting by spans of a few tiles leaves `scan_digits` that many times less to do.
+constexpr u32 SPAN_TILES = 4;
+
+// Where each tile's records of each digit go.
+struct DigitCounts {
+  u16* in_span;  // by tile, then by digit: the records in the span's earlier tiles
+  i64* spans;    // by digit, then by span: its records, and after the scan, those of earlier spans
+  i64* totals;   // by digit
+  u32 span_count;
+  Digit digit;
+
+  METHOD u16& before_tile(u32 tile, u32 d) const { return in_span[i64(tile) * DIGITS + d]; }
+  METHOD i64& of_span(u32 span, u32 d) const { return spans[i64(d) * span_count + span]; }
+};
+
+KERNEL count_digits(u32 const* keys, i64 length, DigitCounts counts) {
+  SHARED(Histogram<DIGITS>, seen);
+  seen.clear();
+  for (u32 index = group_index() * SPAN_TILES; index < (group_index() + 1) * SPAN_TILES; index++) {
+    Tile tile = tile_of(length, index, SORT_TILE);
+    for_each(DIGITS, [&](u32 d) { counts.before_tile(index, d) = seen.counts[d]; });
+    seen.add<16>(
+        tile, [&](i64 i) { return keys[i]; }, [&](u32 key) { return counts.digit.of(key); });
+  }
+  for_each(counts.digit.mask + 1,
+           [&](u32 d) { counts.of_span(group_index(), d) = seen.counts[d]; });
 }
 
-// One group per digit turns its counts into starts, in place.
-KERNEL scan_digits(i64* counts, u32 spans, i64* totals) {
-  i64* own = counts + group_index() * spans;
-  i64 total =
-      scan_over(spans, 0, [&](u32 i) { return own[i]; }, [&](u32 i, i64 start) { own[i] = start; });
-  if (thread() == 0) totals[group_index()] = total;
+// One group per digit.
+KERNEL scan_digits(DigitCounts counts) {
+  i64* own = &counts.of_span(0, group_index());
+  i64 total = scan_over(
+      counts.span_count, 0, [&](u32 i) { return own[i]; },
+      [&](u32 i, i64 start) { own[i] = start; });
+  if (thread() == 0) counts.totals[group_index()] = total;
 }
 
 struct VECTOR_ALIGNED(8) Indices {
   u32 key, other;
 };
 
+// Each wave holds a stretch of the tile, so the order of waves, k and lanes is the records'.
+FN u32 held_record(u32 k) { return (wave() * HELD + k) * WAVE + lane(); }
+
 struct Sorter {
-  i64 next[DIGITS];   // where the span's next record of each digit goes
   i64 shift[DIGITS];  // from a place in the ordered tile to the output
   u16 counts[WAVES][DIGITS];
   union {
@@ -45,79 +68,82 @@ struct Sorter {
     Value values[SORT_TILE];
   };
 
-  // Each wave holds a stretch of the tile, so the order of waves, k and lanes is the records'.
-  METHOD static u32 held_record(u32 k) { return (wave() * HELD + k) * WAVE + lane(); }
+  // How many earlier records of this wave have the digit of the one that this lane holds.
+  METHOD u32 rank_in_wave(u32 digit) {
+    Lanes same = lanes_with_same<DIGIT_BITS>(digit);
+    wave_barrier();
+    u32 rank = counts[wave()][digit] + ones_below(same, lane());
+    wave_barrier();
+    if (same >> lane() == 1) counts[wave()][digit] = rank + 1;
+    return rank;
+  }
 
-  // Turns the digits that each thread holds into their places in the ordered tile.
-  METHOD void find_places(u32 const (&digits)[HELD], u32 (&places)[HELD]) {
-    for (u32 d = lane(); d < DIGITS; d += WAVE) counts[wave()][d] = 0;
-    UNROLL for (u32 k = 0; k < HELD; k++) {
-      Lanes same = lanes_with_same<DIGIT_BITS>(digits[k]);
-      wave_barrier();
-      places[k] = counts[wave()][digits[k]] + ones_below(same, lane());
-      wave_barrier();
-      if (same >> lane() == 1) counts[wave()][digits[k]] = places[k] + 1;
-    }
-    barrier();
-    for (u32 d = thread(), start = 0; d < DIGITS; d += GROUP) {
-      u32 total = 0;
-      UNROLL for (u32 w = 0; w < WAVES; w++) total += counts[w][d];
-      Scanned<u32> sums = group_scan(total);
-      u32 place = start + sums.before;
-      shift[d] = next[d] - place, next[d] += total, start += sums.total;
+  // Turns the counts into the place of each wave's first record of each digit.
+  METHOD void place_digits(DigitCounts all) {
+    // One scan serves two sums: records in the tile in the low bits, and in the whole above them.
+    constexpr u32 LOW = 16;
+    u64 passed = 0;
+    for (u32 first = 0; first < DIGITS; first += GROUP) {
+      u32 d = first + thread(), in_tile = 0;
+      bool is_used = d <= all.digit.mask;
+      i64 start =
+          is_used ? all.of_span(group_index() / SPAN_TILES, d) + all.before_tile(group_index(), d)
+                  : 0;
+      u64 total = is_used ? all.totals[d] : 0;
+      barrier();
+      UNROLL for (u32 w = 0; w < WAVES; w++) in_tile += is_used ? counts[w][d] : 0;
+      Scanned<u64> sums = group_scan(total << LOW | in_tile);
+      u64 before = passed + sums.before;
+      passed += sums.total;
+      if (!is_used) continue;
+      u32 place = u16(before);
+      shift[d] = (before >> LOW) + start - place;
       UNROLL for (u32 w = 0; w < WAVES; w++) {
         u32 count = counts[w][d];
         counts[w][d] = place, place += count;
       }
     }
     barrier();
-    UNROLL for (u32 k = 0; k < HELD; k++) places[k] += counts[wave()][digits[k]];
-  }
-
-  METHOD void scatter(Records from, Tile tile, Digit digit, Records to) {
-    // Records past the end take the highest digit, which orders them last.
-    u32 digits[HELD], places[HELD];
-    Indices held[HELD];
-    auto source = [&](u32 k) { return tile.first + least(held_record(k), tile.count - 1); };
-    UNROLL for (u32 k = 0; k < HELD; k++) held[k] = {from.keys[source(k)], from.others[source(k)]};
-    if (from.values) prefetch_all(from.values + tile.first, tile.count);
-    UNROLL for (u32 k = 0; k < HELD; k++) {
-      digits[k] = held_record(k) < tile.count ? digit.of(held[k].key) : DIGITS - 1;
-    }
-    find_places(digits, places);
-    UNROLL for (u32 k = 0; k < HELD; k++) indices[places[k]] = held[k];
-
-    Value held_values[HELD];
-    UNROLL for (u32 k = 0; k < HELD; k++) {
-      held_values[k] = from.values ? from.values[source(k)] : Value{};
-    }
-    barrier();
-    UNROLL for (u32 k = 0, i = thread(); k < HELD; k++, i += GROUP) {
-      Indices own = indices[i];
-      digits[k] = digit.of(own.key);
-      i64 target = shift[digits[k]] + i;
-      if (i < tile.count) to.keys[target] = own.key, to.others[target] = own.other;
-    }
-    if (!from.values) return;
-    barrier();
-    UNROLL for (u32 k = 0; k < HELD; k++) values[places[k]] = held_values[k];
-    barrier();
-    UNROLL for (u32 k = 0, i = thread(); k < HELD; k++, i += GROUP) {
-      if (i < tile.count) to.values[shift[digits[k]] + i] = values[i];
-    }
   }
 };
 
-KERNEL scatter_records(Records from, i64 length, u32 span, Digit digit, i64 const* starts,
-                       i64 const* totals, Records to) {
+KERNEL scatter_records(Records from, i64 length, DigitCounts counts, Records to) {
+  Digit digit = counts.digit;
   SHARED(Sorter, sorter);
-  scan_over(
-      DIGITS, 0, [&](u32 d) { return totals[d]; },
-      [&](u32 d, i64 start) {
-        sorter.next[d] = start + starts[d * group_count() + group_index()];
-      });
-  Tile own = tile_of(length, group_index(), span);
-  for (u32 done = 0; done < own.count; done += SORT_TILE) {
-    sorter.scatter(from, {own.first + done, least(SORT_TILE, own.count - done)}, digit, to);
+  Tile tile = tile_of(length, group_index(), SORT_TILE);
+  u32 const *keys = from.keys + tile.first, *others = from.others + tile.first;
+  Value const* values = from.values + tile.first;
+
+  // Records past the end take the highest digit, which orders them last.
+  u32 held[HELD], held_others[HELD], places[HELD];
+  UNROLL for (u32 k = 0; k < HELD; k++) {
+    held[k] = held_record(k) < tile.count ? keys[held_record(k)] : ~0u;
+    held_others[k] = held_record(k) < tile.count ? others[held_record(k)] : 0;
+  }
+  for (u32 d = lane(); d < DIGITS; d += WAVE) sorter.counts[wave()][d] = 0;
+  UNROLL for (u32 k = 0; k < HELD; k++) places[k] = sorter.rank_in_wave(digit.of(held[k]));
+  sorter.place_digits(counts);
+  UNROLL for (u32 k = 0; k < HELD; k++) {
+    places[k] += sorter.counts[wave()][digit.of(held[k])];
+    sorter.indices[places[k]] = {held[k], held_others[k]};
+  }
+  Value held_values[HELD] = {};
+  UNROLL for (u32 k = 0; k < HELD; k++) {
+    if (from.values && held_record(k) < tile.count) held_values[k] = values[held_record(k)];
+  }
+  barrier();
+  UNROLL for (u32 k = 0, i = thread(); k < HELD; k++, i += GROUP) {
+    Indices own = sorter.indices[i];
+    held[k] = digit.of(own.key);
+    i64 target = sorter.shift[held[k]] + i;
+    if (i < tile.count) to.keys[target] = own.key, to.others[target] = own.other;
+  }
+
+  if (!from.values) return;
+  barrier();
+  UNROLL for (u32 k = 0; k < HELD; k++) sorter.values[places[k]] = held_values[k];
+  barrier();
+  UNROLL for (u32 k = 0, i = thread(); k < HELD; k++, i += GROUP) {
+    if (i < tile.count) to.values[sorter.shift[held[k]] + i] = sorter.values[i];
   }
 }

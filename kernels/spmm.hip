@@ -13,19 +13,20 @@ struct LongLines {
   u16 lines[128];  // a span of several blocks has at most 8 * TILE elements
 };
 
-template <u32 RUN>
+template <bool MAY_OVERHANG, u32 RUN>
 FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Value const* values,
                        Outlet outlet, LongLines& long_lines) {
-  using Run = Packed<Value, RUN>;
+  using Run = typename Teams<RUN>::Run;
   Span span = outlet.span;
   Block block = span.tiling.block;
   u32 cols = outlet.dense.cols;
   auto combine = [&](Span::Line line, u32 col, u32 first, u32 step) {
-    return teams.combine(outlet.dense, col, first, step, line.blocks * block.cols, [&](u32 k) {
-      u32 b = line.first_block + block.cols.quotient(k), j = block.cols.remainder(k);
-      return Term{indices[b] * block.cols + j,
-                  values[block.element(b, span.row_in_block(line.i), j)]};
-    });
+    return teams.template combine<MAY_OVERHANG>(
+        outlet.dense, col, first, step, line.blocks * block.cols, [&](u32 k) {
+          u32 b = line.first_block + block.cols.quotient(k), j = block.cols.remainder(k);
+          return Term{indices[b] * block.cols + j,
+                      values[block.element(b, span.row_in_block(line.i), j)]};
+        });
   };
 
   for (u32 k = teams.index; k < span.lines(); k += teams.count) {
@@ -36,7 +37,7 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
     }
     for (u32 col = teams.member * RUN; col < cols; col += teams.size * RUN) {
       Run sum = combine(line, col, 0, 1);
-      UNROLL for (u32 j = 0; j < RUN; j++) outlet.put(line, col + j, sum[j]);
+      outlet.put_with(line, col, [&](Update update, Value* y) { teams.apply(update, sum, y); });
     }
   }
   if constexpr (GROUP == 1) return;
@@ -61,12 +62,13 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
 }
 
 // `indices` and `values` start at the span's first block. Starts with a barrier.
+template <bool MAY_OVERHANG>
 FN void multiply_span(Offsets offsets, u32 const* indices, Value const* values, Outlet outlet) {
   SHARED(LongLines, long_lines);
   if (thread() == 0) long_lines.count = 0;
   barrier();
   with_teams(outlet.dense.cols, [&](auto teams) {
-    multiply_lines(teams, offsets, indices, values, outlet, long_lines);
+    multiply_lines<MAY_OVERHANG>(teams, offsets, indices, values, outlet, long_lines);
   });
 }
 
@@ -87,7 +89,7 @@ KERNEL csr_spmm(Pattern csr, Value const* values, Cut const* cuts, Operands dens
         return Term{load_once(csr.indices + first + i), load_once(values + first + i)};
       },
       [&](u32 i, Term term) { staged.indices[i] = term.col, staged.values[i] = term.value; });
-  multiply_span(csr.offsets, staged.indices, staged.values, {span, dense, update, carries});
+  multiply_span<false>(csr.offsets, staged.indices, staged.values, {span, dense, update, carries});
 }
 
 KERNEL gebsr_spmm(Pattern blocks, Value const* values, Cut const* cuts, ProductTiling given,
@@ -95,7 +97,6 @@ KERNEL gebsr_spmm(Pattern blocks, Value const* values, Cut const* cuts, ProductT
   Span span(known(given), cuts);
   i64 size = span.tiling.block.size();
   values += span.from.block * size;
-  prefetch_all(values, span.blocks() * size);
-  multiply_span(blocks.offsets, blocks.indices + span.from.block, values,
-                {span, dense, update, carries});
+  multiply_span<true>(blocks.offsets, blocks.indices + span.from.block, values,
+                      {span, dense, update, carries});
 }

@@ -1,10 +1,10 @@
 // Fills blocks with a CSR matrix's values, once block_pattern.hip has found them.
 //
 // Groups split the output, so each element is written once, in order, with no memset. A strip's
-// entries are neighbours in one CSR row: one search finds the first, and a bit per column tells
-// which are there. Each element then counts the bits below its own to find its value.
+// entries are neighbours in one CSR row, and follow those of the strip in the block before. So a
+// thread walks along a row, and notes for each strip its first entry and a bit per column that is
+// there. Each element then counts the bits below its own to find its value.
 #include "blocks.h"
-#include "primitives/rows.h"
 #include "value.h"
 
 struct VECTOR_ALIGNED(2 * sizeof(Offset)) Strip {
@@ -12,65 +12,89 @@ struct VECTOR_ALIGNED(2 * sizeof(Offset)) Strip {
   u32 present;
 };
 
-// The block row has `stored` columns in its blocks, `left` of them before the strip. The row holds
-// no others, which narrows the search by however full it is: a full row needs none.
-FN Strip find_strip(Row row, u32 first_col, u32 width, u32 left, u32 stored) {
-  u32 missing = stored - row.length;
-  if (missing == 0) return {Offset(row.start + left), ~0u};
-  u32 place = bisect(left - least(left, missing), least(left, row.length),
+using Strips = Array<Strip, Tiling::STRIPS>;
+
+FN void find_strips(Pattern csr, Pattern blocks, RowCursor cursor, Tiling tiling, Patch patch,
+                    Strips& strips) {
+  Block block = tiling.block;
+  Row row = {};
+  u32 place = 0, missing = 0;
+  tiling.for_each_strip(patch, cursor, [&](u32 b, u32 i, RowCursor at, bool is_new_row) {
+    Offset own = Offset(patch.blocks.first) + b;
+    u32 first_col = blocks.indices[own] * block.cols + patch.first_col;
+    if (is_new_row || tiling.patches_across > 1) {
+      u32 index = at.row * block.rows + patch.first_row + i;
+      row = index < csr.rows && tiling.is_inside_block(patch, i, 0) ? csr.row(index) : Row{};
+      // The row holds no column outside its blocks, which narrows the search by however full it is.
+      u32 left = u32(own - at.start) * block.cols + patch.first_col;
+      missing = u32(at.end - at.start) * block.cols - row.length;
+      place = bisect(left - least(left, missing), least(left, row.length),
                      [&](u32 k) { return row.indices[k] < first_col; });
-  return {Offset(row.start + place), row.present<u32>(place, first_col, width)};
+    }
+    u32 present =
+        missing ? row.present<u32>(place, first_col, tiling.cols) : low_bits<u32>(tiling.cols);
+    strips[b * tiling.rows + i] = {Offset(row.start + place), present};
+    place += count_ones(present);
+  });
 }
+
+// Element t of a patch, in the order of the output.
+struct Element {
+  u32 b, i, j, strip;
+
+  METHOD Element(Tiling tiling, u32 t) : b(tiling.size.quotient(t)) {
+    u32 k = tiling.size.remainder(t);
+    if (tiling.block.is_col_major) {
+      i = tiling.rows.remainder(k), j = tiling.rows.quotient(k), strip = b * tiling.rows + i;
+    } else {
+      i = tiling.cols.quotient(k), j = tiling.cols.remainder(t), strip = tiling.cols.quotient(t);
+    }
+  }
+};
 
 KERNEL fill_blocks(Pattern csr, Value const* values, Pattern blocks, u32 const* tile_rows,
                    Tiling given, Value* block_values) {
-  using Strips = Array<Strip, Tiling::STRIPS>;
-  SHARED(EntryRows<Tiling::STRIPS>, block_rows);
   SHARED(Strips, strips);
   Tiling tiling = known(given);
-  Block block = tiling.block;
   Patch patch = tiling.patch(blocks.entries);
-  block_rows.find(RowCursor(blocks.offsets, tile_rows, patch.tile), patch.blocks);
-
-  for_each(patch.blocks.count * tiling.rows, [&](u32 s) {
-    u32 b = tiling.rows.quotient(s), i = tiling.rows.remainder(s);
-    u32 row = block_rows[b] * block.rows + patch.first_row + i;
-    Strip strip = {};
-    if (row < csr.rows && tiling.is_inside_block(patch, i, 0)) {
-      Row block_row = blocks.row(block_rows[b]);
-      u32 place = Offset(patch.blocks.first) + b - block_row.start;
-      strip = find_strip(csr.row(row), block_row.indices[place] * block.cols + patch.first_col,
-                         tiling.cols, place * block.cols + patch.first_col,
-                         block_row.length * block.cols);
-    }
-    strips[s] = strip;
-  });
+  RowCursor cursor(blocks.offsets, tile_rows, patch.tile);
+  find_strips(csr, blocks, cursor, tiling, patch, strips);
   barrier();
 
-  // Element t of the patch, in the order of the output.
-  struct Element {
-    u32 b, i, j;
+  values = as_base(values);
+  auto value_of = [&](u32 t) {
+    Element at(tiling, t);
+    Strip strip = strips[at.strip];
+    bool is_stored = strip.present >> at.j & 1 && tiling.is_inside_block(patch, at.i, at.j);
+    return is_stored ? values[strip.first_entry + ones_below(strip.present, at.j)] : Value{};
   };
-  auto element = [&](u32 t) -> Element {
-    u32 b = tiling.size.quotient(t), k = tiling.size.remainder(t);
-    if (block.is_col_major) return {b, tiling.rows.remainder(k), tiling.rows.quotient(k)};
-    return {b, tiling.cols.quotient(k), tiling.cols.remainder(k)};
-  };
+  Block block = tiling.block;
   Value* to = block_values + block.element(patch.blocks.first, patch.first_row, patch.first_col);
-  pipeline(
-      patch.blocks.count * tiling.size,
-      [&](u32 t) {
-        auto [b, i, j] = element(t);
-        Strip strip = strips[block.is_col_major ? b * tiling.rows + i : tiling.cols.quotient(t)];
-        bool is_stored = strip.present >> j & 1 && tiling.is_inside_block(patch, i, j);
-        return is_stored ? values[strip.first_entry + ones_below(strip.present, j)] : Value{};
+  u32 count = patch.blocks.count * tiling.size;
+
+  // 16 bytes at a time, where such a run is aligned and lies together in the output.
+  constexpr u32 PACK = 16 / sizeof(Value);
+  u32 packs = tiling.is_packed(PACK) ? count / PACK : 0;
+  auto target = [&](u32 t) -> Value* {
+    if (tiling.takes_whole_blocks()) return to + t;
+    Element at(tiling, t);
+    return tiling.is_inside_block(patch, at.i, at.j) ? to + block.element(at.b, at.i, at.j)
+                                                     : nullptr;
+  };
+  pipeline<4>(
+      packs,
+      [&](u32 p) {
+        Packed<Value> pack;
+        UNROLL for (u32 k = 0; k < PACK; k++) pack[k] = value_of(p * PACK + k);
+        return pack;
       },
+      [&](u32 p, Packed<Value> pack) {
+        Value* place = target(p * PACK);
+        if (tiling.takes_whole_blocks() || place) *reinterpret_cast<Packed<Value>*>(place) = pack;
+      });
+  pipeline<4>(
+      count - packs * PACK, [&](u32 t) { return value_of(packs * PACK + t); },
       [&](u32 t, Value value) {
-        auto [b, i, j] = element(t);
-        if (tiling.takes_whole_blocks()) {
-          to[t] = value;
-        } else if (tiling.is_inside_block(patch, i, j)) {
-          to[block.element(b, i, j)] = value;
-        }
+        if (Value* place = target(packs * PACK + t)) *place = value;
       });
 }

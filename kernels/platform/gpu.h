@@ -27,6 +27,7 @@ FN u32 count_ones(u32 bits) { return __popc(bits); }
 FN u32 count_ones(u64 bits) { return __popcll(bits); }
 FN u32 lowest_one(u32 bits) { return __ffs(bits) - 1; }
 FN u32 lowest_one(u64 bits) { return __ffsll(bits) - 1; }
+FN u32 highest_one(u32 bits) { return 31 - __clz(bits); }
 FN float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
 FN double multiply_add(double a, double b, double c) { return fma(a, b, c); }
 
@@ -49,7 +50,10 @@ template <class T>
 FN T load_once(T const* from) {
   return *from;
 }
-FN void prefetch(void const*) {}
+template <class T>
+FN T* as_base(T* pointer) {
+  return pointer;
+}
 
 #else
 
@@ -70,6 +74,14 @@ FN T load_once(T const* from) {
   }
   return value;
 }
-FN void prefetch(void const* line) { asm volatile("prefetch.global.L2 [%0];" ::"l"(line)); }
+
+// A pointer into global memory that will be indexed often. The compiler would otherwise add its
+// offset anew, in 64 bits, at every access.
+template <class T>
+FN T* as_base(T* pointer) {
+  asm("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
 
 #endif

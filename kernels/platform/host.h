@@ -18,6 +18,7 @@ using Lanes = std::conditional_t<WAVE == 32, u32, u64>;
 
 FN u32 count_ones(u64 bits) { return std::popcount(bits); }
 FN u32 lowest_one(u64 bits) { return std::countr_zero(bits); }
+FN u32 highest_one(u32 bits) { return 31 - std::countl_zero(bits); }
 
 // Not fused: without the instruction, that is a slow library call.
 template <class Real>
@@ -29,7 +30,10 @@ template <class T>
 FN T load_once(T const* from) {
   return *from;
 }
-FN void prefetch(void const*) {}
+template <class T>
+FN T* as_base(T* pointer) {
+  return pointer;
+}
 
 // Called once per thread of a group, with a pointer to each argument.
 struct HostKernel {

@@ -10,26 +10,19 @@ FN void for_each(u32 count, Body body) {
 }
 
 // Calls `store(i, load(i))` for each i below `count`. A thread issues BATCH loads before its first
-// store, which is what fills the memory bus. Past the end it repeats the last load: that needs no
-// branch, and a branch would make each load wait for the one before.
+// store, which is what fills the memory bus.
 template <u32 BATCH = 8, class Load, class Store>
 FN void pipeline(u32 count, Load load, Store store) {
   constexpr u32 HELD = WAVE == 1 ? 1 : BATCH;
   UNROLL_BY(1) for (u32 first = thread(); first < count; first += HELD * GROUP) {
-    decltype(load(0)) held[HELD];
-    UNROLL for (u32 k = 0; k < HELD; k++) held[k] = load(least(first + k * GROUP, count - 1));
+    decltype(load(0)) held[HELD] = {};
+    UNROLL for (u32 k = 0; k < HELD; k++) {
+      if (first + k * GROUP < count) held[k] = load(first + k * GROUP);
+    }
     UNROLL for (u32 k = 0; k < HELD; k++) {
       if (first + k * GROUP < count) store(first + k * GROUP, held[k]);
     }
   }
-}
-
-// Starts to bring an array into the cache, unless it is too long to stay there.
-template <class T>
-FN void prefetch_all(T const* array, i64 count) {
-  constexpr u32 LINE = 128 / sizeof(T), LONGEST = 8 * TILE;
-  if (WAVE == 1 || count > LONGEST) return;
-  UNROLL_BY(1) for (u32 i = thread() * LINE; i < u32(count); i += GROUP * LINE) prefetch(array + i);
 }
 
 template <class T>

@@ -8,22 +8,28 @@ struct Digit {
   METHOD u32 of(u32 key) const { return key >> shift & mask; }
 };
 
-// Calls `report(bin, n)` for each bin, where n of the span's items have `bin_of(load(item))` equal
-// to it. An item whose bin is BINS counts nowhere.
-template <u32 BINS, class Load, class BinOf, class Report>
-FN void histogram(Tile span, Load load, BinOf bin_of, Report report) {
-  using Counts = Array<u32, BINS>;
-  SHARED(Counts, counts);
-  for_each(BINS, [&](u32 bin) { counts[bin] = 0; });
-  barrier();
-  pipeline(
-      span.count, [&](u32 i) { return load(span.first + i); },
-      [&](u32, auto item) {
-        if (u32 bin = bin_of(item); bin < BINS) atomic_add(&counts[bin], 1u);
-      });
-  barrier();
-  for_each(BINS, [&](u32 bin) { report(bin, counts[bin]); });
-}
+// For shared memory. Each thread clears, and may read, the bins that `for_each` gives it.
+template <u32 BINS>
+struct Histogram {
+  u32 counts[BINS];
+
+  METHOD void clear() {
+    for_each(BINS, [&](u32 bin) { counts[bin] = 0; });
+  }
+
+  // Counts each item of `span` in bin `bin_of(load(item))`, or nowhere if that is BINS. Starts and
+  // ends with a barrier.
+  template <u32 BATCH, class Load, class BinOf>
+  METHOD void add(Tile span, Load load, BinOf bin_of) {
+    barrier();
+    pipeline<BATCH>(
+        span.count, [&](u32 i) { return load(span.first + i); },
+        [&](u32, auto item) {
+          if (u32 bin = bin_of(item); bin < BINS) atomic_add(&counts[bin], 1u);
+        });
+    barrier();
+  }
+};
 
 // One step of finding the k-th smallest key, from the top digit down: counts the next digit of the
 // keys that start as the answer does.
@@ -40,8 +46,11 @@ struct SelectPass {
       u64 key = key_of(item);
       return (key & known_mask) == known_bits ? digit.of(key) : +BINS;
     };
-    histogram<BINS>(tile_of(length, group_index(), SPAN), load, bin_of, [&](u32 bin, u32 count) {
-      if (count) atomic_add(&counts[bin], u64(count));
+    SHARED(Histogram<BINS>, seen);
+    seen.clear();
+    seen.add<8>(tile_of(length, group_index(), SPAN), load, bin_of);
+    for_each(BINS, [&](u32 bin) {
+      if (seen.counts[bin]) atomic_add(&counts[bin], u64(seen.counts[bin]));
     });
   }
 };

@@ -20,40 +20,32 @@ struct RowCursor {
     start = offsets[row], end = offsets[row + 1];
   }
 
-  // For the entry after the last one.
+  // For an entry soon after the last one.
   METHOD void step_to(Offset entry) {
     if (entry < end) return;
     start = end, end = offsets[++row + 1];
     if (entry < end) return;
     row = gallop(row + 1, last_row, [&](u32 i) { return offsets[i + 1] <= entry; });
-    end = offsets[row + 1];
+    start = offsets[row], end = offsets[row + 1];
   }
 };
-
-// Calls `body(i, cursor)` for each entry i of a tile. Each thread takes a run of neighbours, so it
-// searches once and then steps.
-template <class Body>
-FN void for_each_with_row(RowCursor cursor, Tile tile, Body body) {
-  u32 run = (tile.count + GROUP - 1) / GROUP, first = thread() * run;
-  if (first >= tile.count) return;
-  cursor.jump_to(Offset(tile.first) + first);
-  UNROLL_BY(1) for (u32 i = first; i < least(first + run, tile.count); i++) {
-    cursor.step_to(Offset(tile.first) + i);
-    body(i, cursor);
-  }
-}
 
 // An index into shared memory at which runs of neighbours start in different banks.
 FN u32 staggered(u32 i) { return WAVE == 1 ? i : i + i / 32; }
 
 // The row of each entry of a tile, for any thread to look up.
-template <u32 CAPACITY>
 struct EntryRows {
-  u32 rows[CAPACITY + CAPACITY / 32];
+  u32 rows[TILE + TILE / 32];
 
-  // Ends with a barrier.
+  // Each thread takes a run of neighbours, so it searches once and then steps. Ends with a barrier.
   METHOD void find(RowCursor cursor, Tile tile) {
-    for_each_with_row(cursor, tile, [&](u32 i, RowCursor at) { rows[staggered(i)] = at.row; });
+    constexpr u32 RUN = TILE / GROUP;
+    u32 first = thread() * RUN, end = least(first + RUN, tile.count);
+    if (first < end) cursor.jump_to(Offset(tile.first) + first);
+    UNROLL_BY(1) for (u32 i = first; i < end; i++) {
+      cursor.step_to(Offset(tile.first) + i);
+      rows[staggered(i)] = cursor.row;
+    }
     barrier();
   }
 

@@ -6,7 +6,7 @@
 template <class Sum>
 FN auto add_terms(Sum const& sum, u32 first, u32 team) {
   decltype(sum.term(0)) total = {};
-  UNROLL_BY(4) for (u32 k = first; k < sum.terms; k += team) total = total + sum.term(k);
+  UNROLL_BY(8) for (u32 k = first; k < sum.terms; k += team) total = total + sum.term(k);
   return total;
 }
 

@@ -35,9 +35,8 @@ template <u32 BITS>
 FN Lanes lanes_with_same(u32 key) {
   Lanes same = low_bits<Lanes>(WAVE);
   UNROLL for (u32 bit = 0; bit < (WAVE == 1 ? 0 : BITS); bit++) {
-    bool is_set = key >> bit & 1;
-    Lanes set = vote(is_set);
-    same &= is_set ? set : ~set;
+    i32 all_if_set = i32(key << (31 - bit)) >> 31;
+    same &= ~(vote(all_if_set < 0) ^ Lanes(all_if_set));
   }
   return same;
 }

@@ -135,7 +135,7 @@ impl<T: Scalar> DeviceCsr<T> {
 
     fn hyb_advice(&self, stream: Stream, rule: HybWidth) -> Result<HybAdvice> {
         let width = self.resolve(stream, rule)?;
-        let coo_nnz = self.tail_lengths(stream, width)?.total;
+        let coo_nnz = self.pattern.tail_lengths(stream, width)?.total;
         let slots = self.pattern.rows() as u128 * width as u128;
         let bytes =
             slots * Self::ELL_SLOT_BYTES as u128 + (coo_nnz * Self::COO_ENTRY_BYTES) as u128;

@@ -2,25 +2,28 @@
 
 use std::sync::Arc;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
-use super::primitives::{PrefixPass, RowCounts, TILE, even_part};
+use super::primitives::{TILE, even_part};
 use crate::formats::{Divisor, HybPattern, INDEX_BYTES, Offsets, Pattern};
 use crate::runtime::{Address, Argument, Buffer, Launch, Scratch, Stream, by_value, kernels};
 use crate::{DeviceCsr, DeviceGebsr, DeviceHyb, HybWidth, Result, Scalar};
 
 kernels! {
     HYB;
-    fn csr_to_ell<T: Pod>(offsets: &Offsets, csr: Source<'_, T>, tiling: EllTiling, ell: Target<'_, T>);
-    fn ell_to_csr<T: Pod>(offsets: &Offsets, ell: Source<'_, T>, tiling: EllTiling, csr: Target<'_, T>);
-    fn count_tails<T: Pod>(csr: &Pattern, width: usize, pass: PrefixPass);
+    fn csr_to_ell<T: Pod>(
+        offsets: &Offsets, csr: Source<'_, T>, tiling: EllTiling, shape: EllShape, ell: Target<'_, T>,
+    );
+    fn ell_to_csr<T: Pod>(
+        offsets: &Offsets, ell: Source<'_, T>, tiling: EllTiling, shape: EllShape, csr: Target<'_, T>,
+    );
     fn csr_to_tail<T: Pod>(
-        offsets: &Offsets, csr: Source<'_, T>, tail_offsets: &Offsets, tail_rows: &Buffer<i32>,
-        tail_entries: usize, tail: Target<'_, T>,
+        offsets: &Offsets, csr: Source<'_, T>, tiling: EllTiling, tail_offsets: &Offsets,
+        tail_rows: &Buffer<i32>, tail_entries: usize, tail: Target<'_, T>,
     );
     fn tail_to_csr<T: Pod>(
-        offsets: &Offsets, tail: Source<'_, T>, tail_offsets: &Offsets, tail_rows: &Buffer<i32>,
-        tail_entries: usize, csr: Target<'_, T>,
+        offsets: &Offsets, tail: Source<'_, T>, tiling: EllTiling, tail_offsets: &Offsets,
+        tail_rows: &Buffer<i32>, tail_entries: usize, csr: Target<'_, T>,
     );
 }
 
@@ -37,38 +40,66 @@ impl<A: Argument<Raw = Address>, B: Argument<Raw = Address>> Argument for (A, B)
 }
 
 /// `EllTiling` of `kernels/hyb.hip`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct EllTiling {
+    rows: Divisor,
+    slots: Divisor,
+    moves_indices: u32,
+}
+
+/// `EllShape` of `kernels/hyb.hip`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct EllShape {
     width: usize,
     rows: u32,
     patches_across: u32,
-    patch_rows: Divisor,
-    patch_slots: Divisor,
 }
 
-by_value!(EllTiling);
+by_value!(EllTiling, EllShape);
 
-impl EllTiling {
-    /// `Staged::CAPACITY`.
-    const STAGED: usize = TILE + TILE / 16;
-    /// Fewer rows than this would make the runs in ELL too short.
-    const FEWEST_ROWS: usize = 64;
+/// `Staged::CAPACITY`.
+const STAGED: usize = TILE + TILE / 16;
+/// The fewest rows of a patch. Short runs cost more to write than to read, so each direction gives
+/// the longer ones to its output.
+const ROWS_TO_ELL: usize = 64;
+const ROWS_TO_CSR: usize = 16;
 
-    /// The patches of an ELL part that is in memory, and a group for each.
-    fn cover(stream: Stream, rows: usize, width: usize) -> (Launch, Self) {
-        let patch_rows = (TILE / width.max(1) / 32 * 32).max(Self::FEWEST_ROWS).min(rows.max(1));
-        let most_slots = (TILE / patch_rows).min(Self::STAGED / (patch_rows | 1));
-        let patch_slots = even_part(width.max(1), most_slots);
-        let patches_across = width.div_ceil(patch_slots);
-        let tiling = Self {
-            width,
-            rows: rows as u32,
-            patches_across: patches_across as u32,
-            patch_rows: Divisor::new(patch_rows),
-            patch_slots: Divisor::new(patch_slots),
-        };
-        (stream.groups(rows.div_ceil(patch_rows) * patches_across), tiling)
+/// How groups share the entries of a HYB matrix that is in memory.
+struct Patches {
+    tiling: EllTiling,
+    shape: EllShape,
+    count: usize,
+    elements: usize,
+    is_narrow: bool,
+}
+
+impl Patches {
+    fn new(
+        offsets: &Offsets,
+        [rows, width, tail]: [usize; 3],
+        fewest_rows: usize,
+        moves_indices: bool,
+    ) -> Self {
+        let patch_rows = (TILE / width.max(1) / 32 * 32).max(fewest_rows).min(rows.max(1));
+        let slots = even_part(width.max(1), (TILE / patch_rows).min(STAGED / (patch_rows | 1)));
+        let (across, elements) = (width.div_ceil(slots), rows * width + tail);
+        Self {
+            tiling: EllTiling {
+                rows: Divisor::new(patch_rows),
+                slots: Divisor::new(slots),
+                moves_indices: moves_indices.into(),
+            },
+            shape: EllShape { width, rows: rows as u32, patches_across: across as u32 },
+            count: rows.div_ceil(patch_rows) * across,
+            elements,
+            is_narrow: offsets.is_narrow() && i32::try_from(elements + TILE).is_ok(),
+        }
+    }
+
+    fn specialise(&self, launch: Launch) -> Launch {
+        launch.specialised(self.elements, &self.tiling, self.is_narrow)
     }
 }
 
@@ -84,7 +115,7 @@ impl<T: Scalar> DeviceCsr<T> {
         let mut ell_values = Buffer::grid(stream, csr.rows(), width)?;
         let mut ell_cols = Buffer::grid(stream, csr.rows(), width)?;
 
-        let tails = self.tail_lengths(stream, width)?;
+        let tails = csr.tail_lengths(stream, width)?;
         let mut tail = Pattern::new(csr.shape, tails.offsets()?, Buffer::new(stream, tails.total)?);
         let coo_rows = tail.entry_rows(stream)?;
         let mut coo_values = Buffer::new(stream, tails.total)?;
@@ -120,18 +151,6 @@ impl<T: Scalar> DeviceCsr<T> {
     pub(super) const ELL_SLOT_BYTES: usize = INDEX_BYTES + size_of::<T>();
     pub(super) const COO_ENTRY_BYTES: usize = 2 * INDEX_BYTES + size_of::<T>();
 
-    /// How far each row is longer than `width`.
-    pub(super) fn tail_lengths(
-        &self,
-        stream: Stream,
-        width: usize,
-    ) -> Result<RowCounts<impl Fn(Launch, PrefixPass) -> Result<()>>> {
-        // SAFETY: the pass covers the rows.
-        RowCounts::sum(stream, self.pattern.rows(), move |launch, pass| unsafe {
-            count_tails::<T>(launch, &self.pattern, width, pass)
-        })
-    }
-
     /// Moves the entries to an ELL part of `width` and to a tail that was counted for it.
     pub(super) fn split(
         &self,
@@ -144,11 +163,14 @@ impl<T: Scalar> DeviceCsr<T> {
     ) -> Result<()> {
         let (offsets, len) = (&*self.pattern.offsets, tail_rows.len());
         let csr = (ell.0.is_some().then_some(&self.pattern.indices), &*self.values);
-        let (launch, tiling) = EllTiling::cover(stream, self.pattern.rows(), width);
+        let patches =
+            Patches::new(offsets, [self.pattern.rows(), width, len], ROWS_TO_ELL, csr.0.is_some());
+        let Patches { tiling, shape, count, .. } = patches;
         // SAFETY: ELL has `width` slots per row, and the tail has the rest of each row.
         unsafe {
-            csr_to_ell(launch, offsets, csr, tiling, ell)?;
-            csr_to_tail(stream.tiles(len), offsets, csr, tail_offsets, tail_rows, len, tail)
+            csr_to_ell(patches.specialise(stream.groups(count)), offsets, csr, tiling, shape, ell)?;
+            let launch = patches.specialise(stream.tiles(len));
+            csr_to_tail(launch, offsets, csr, tiling, tail_offsets, tail_rows, len, tail)
         }
     }
 }
@@ -167,12 +189,15 @@ impl<T: Scalar> DeviceHyb<T> {
 
         let ell = (Some(ell_cols), &*self.ell_values);
         let (coo, len) = ((Some(&tail.indices), &*self.coo_values), tail.entries());
-        let (launch, tiling) = EllTiling::cover(stream, tail.rows(), *width);
+        let patches = Patches::new(row_offsets, [tail.rows(), *width, len], ROWS_TO_CSR, true);
+        let Patches { tiling, shape, count, .. } = patches;
         // SAFETY: the row offsets count each row's entries in both parts.
         unsafe {
-            ell_to_csr(launch, row_offsets, ell, tiling, (Some(&mut indices), &mut values))?;
-            let csr = (Some(&mut indices), &mut values);
-            tail_to_csr(stream.tiles(len), row_offsets, coo, &tail.offsets, coo_rows, len, csr)?;
+            let launch = patches.specialise(stream.groups(count));
+            ell_to_csr(launch, row_offsets, ell, tiling, shape, (Some(&mut indices), &mut values))?;
+            let (launch, csr) =
+                (patches.specialise(stream.tiles(len)), (Some(&mut indices), &mut values));
+            tail_to_csr(launch, row_offsets, coo, tiling, &tail.offsets, coo_rows, len, csr)?;
         }
         Ok(DeviceCsr::new(Pattern::new(self.shape(), row_offsets.clone(), indices), values))
     }

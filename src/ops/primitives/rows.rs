@@ -1,9 +1,9 @@
 //! Between a pattern's offsets and the row of each entry.
 
-use super::{GROUP_THREADS, SelectPass, TILE, select, select::Selected};
+use super::{PrefixPass, RowCounts, SelectPass, TILE, select, select::Selected};
 use crate::Result;
 use crate::formats::{Offsets, Pattern, Shape};
-use crate::runtime::{Buffer, Stream, kernels};
+use crate::runtime::{Buffer, Launch, Stream, kernels};
 
 kernels! {
     ROWS;
@@ -11,6 +11,7 @@ kernels! {
     fn expand_rows(pattern: &Pattern, tile_rows: &Buffer<u32>, entry_rows: &mut Buffer<i32>);
     fn offsets_of_rows(entry_rows: &Buffer<i32>, entries: usize, rows: u32, offsets: &mut Offsets);
     fn count_row_lengths(pattern: &Pattern, pass: SelectPass);
+    fn count_tails(pattern: &Pattern, width: usize, pass: PrefixPass);
 }
 
 impl Pattern {
@@ -21,9 +22,12 @@ impl Pattern {
         rows: &Buffer<i32>,
         cols: Buffer<i32>,
     ) -> Result<Self> {
+        if rows.len() == 0 {
+            return Ok(Self::new(shape, Offsets::zeros(stream, shape.0 + 1)?, cols));
+        }
         let mut offsets = Offsets::new(stream, shape.0 + 1, rows.len())?;
-        let launch = stream.groups((shape.0 + 1).div_ceil(4 * GROUP_THREADS));
-        // SAFETY: the groups cover the offsets.
+        let launch = stream.tiles(rows.len() + 1);
+        // SAFETY: the rows ascend inside the shape, so each offset is written once.
         unsafe { offsets_of_rows(launch, rows, rows.len(), shape.0 as u32, &mut offsets) }?;
         Ok(Self::new(shape, offsets, cols))
     }
@@ -53,6 +57,18 @@ impl Pattern {
             unsafe { expand_rows(stream.tiles(self.entries()), self, tile_rows, &mut rows) }?;
         }
         Ok(rows)
+    }
+
+    /// How far each row is longer than `width`.
+    pub(in crate::ops) fn tail_lengths(
+        &self,
+        stream: Stream,
+        width: usize,
+    ) -> Result<RowCounts<impl Fn(Launch, PrefixPass) -> Result<()>>> {
+        // SAFETY: the pass covers the rows.
+        RowCounts::sum(stream, self.rows(), move |launch, pass| unsafe {
+            count_tails(launch, self, width, pass)
+        })
     }
 
     /// The `k`-th smallest row length, counted from 0. With no rows, that is 0.

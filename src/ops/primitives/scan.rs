@@ -7,23 +7,27 @@ use crate::runtime::{Address, Argument, Buffer, Launch, Mailbox, Stream, by_valu
 
 kernels! {
     SCAN;
+    fn sum_spans(counts: &Buffer<i64>, span: u32, span_sums: &mut Buffer<i64>);
     fn scan_tiles(
-        counts: &Buffer<i64>, tiles: u32, span: u32, starts: &mut Buffer<i64>, total: Mailbox,
+        counts: &Buffer<i64>, tiles: u32, span: u32, span_sums: &Buffer<i64>,
+        starts: &mut Buffer<i64>, total: Mailbox,
     );
 }
 
-/// Each group reads every count before its own, so their number is capped.
-const MOST_GROUPS: usize = 256;
+/// Each group reads the sum of every span before its own, so their number is capped.
+const MOST_SPANS: usize = 2048;
 
 /// The start of each tile and the end of the last, and that end once more. Waits for it.
 pub(super) fn tile_starts(stream: Stream, counts: &Buffer<i64>) -> Result<(Buffer<i64>, usize)> {
     let tiles = counts.len();
-    let span = tiles.div_ceil(MOST_GROUPS).next_multiple_of(TILE);
-    let launch = stream.groups(tiles.div_ceil(span));
+    let span = tiles.div_ceil(MOST_SPANS).next_multiple_of(TILE);
+    let (spans, span) = (tiles.div_ceil(span), span as u32);
+    let mut span_sums = Buffer::new(stream, spans - 1)?;
     let mut starts = Buffer::new(stream, tiles + 1)?;
-    // SAFETY: the spans are even and cover the counts, and `starts` has one more element.
+    // SAFETY: all spans but the last are full, and `starts` has one more element than `counts`.
     let total = stream.receive(|total| unsafe {
-        scan_tiles(launch, counts, tiles as u32, span as u32, &mut starts, total)
+        sum_spans(stream.groups(spans - 1), counts, span, &mut span_sums)?;
+        scan_tiles(stream.groups(spans), counts, tiles as u32, span, &span_sums, &mut starts, total)
     })?;
     Ok((starts, total))
 }

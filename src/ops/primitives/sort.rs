@@ -7,21 +7,17 @@ use crate::runtime::{Address, Argument, Buffer, Stream, by_value, kernels};
 
 kernels! {
     SORT;
-    fn count_digits<T: Pod>(
-        keys: &Buffer<i32>, len: usize, span: u32, digit: Digit, counts: &mut Buffer<i64>,
-    );
-    fn scan_digits<T: Pod>(counts: &mut Buffer<i64>, spans: u32, totals: &mut Buffer<i64>);
+    fn count_digits<T: Pod>(keys: &Buffer<i32>, len: usize, counts: DigitCounts);
+    fn scan_digits<T: Pod>(counts: DigitCounts);
     fn scatter_records<T: Pod>(
-        from: Records<'_, T>, len: usize, span: u32, digit: Digit, starts: &Buffer<i64>,
-        totals: &Buffer<i64>, to: &mut Sorted<T>,
+        from: Records<'_, T>, len: usize, counts: DigitCounts, to: &mut Sorted<T>,
     );
 }
 
 const DIGIT_BITS: u32 = 8;
-const DIGITS: usize = 1 << DIGIT_BITS;
-const SORT_TILE: usize = 2048;
-/// Enough groups to keep a large GPU evenly busy, and few enough that their counts stay small.
-const MOST_SPANS: usize = 2048;
+const SPAN_TILES: usize = 4;
+/// `SORT_TILE` is what fits in this much shared memory, at 8 bytes a record or a value's size.
+const TILE_BYTES: usize = 32 << 10;
 
 /// `Digit` of `kernels/primitives/histogram.h`.
 #[derive(Clone, Copy)]
@@ -31,7 +27,18 @@ pub(super) struct Digit {
     pub(super) mask: u32,
 }
 
-by_value!(Digit);
+/// `DigitCounts` of `kernels/sort.hip`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct DigitCounts {
+    in_span: Address,
+    spans: Address,
+    totals: Address,
+    span_count: u32,
+    digit: Digit,
+}
+
+by_value!(DigitCounts);
 
 impl Digit {
     /// The fewest equal digits of at most `most_bits` that cover keys up to `largest`, from the
@@ -77,16 +84,23 @@ impl<T: Pod> Records<'_, T> {
         if len == 0 {
             return Ok(sorted);
         }
-        let span = len.div_ceil(MOST_SPANS).next_multiple_of(SORT_TILE);
-        let (spans, span) = (len.div_ceil(span), span as u32);
-        let mut counts = Buffer::grid(stream, DIGITS, spans)?;
-        let mut totals = Buffer::new(stream, DIGITS)?;
-        // SAFETY: the spans cover the records, and there is a count per digit and span.
+        let tiles = len.div_ceil(TILE_BYTES / size_of::<T>().max(8));
+        let (span_count, digits) = (tiles.div_ceil(SPAN_TILES), digit.mask as usize + 1);
+        let mut in_span = Buffer::<u16>::grid(stream, span_count * SPAN_TILES, 1 << DIGIT_BITS)?;
+        let mut spans = Buffer::<i64>::grid(stream, digits, span_count)?;
+        let mut totals = Buffer::<i64>::new(stream, digits)?;
+        let counts = DigitCounts {
+            in_span: in_span.write(stream)?,
+            spans: spans.write(stream)?,
+            totals: totals.write(stream)?,
+            span_count: span_count as u32,
+            digit,
+        };
+        // SAFETY: the tiles cover the records, and each has its counts.
         unsafe {
-            count_digits::<T>(stream.groups(spans), self.keys, len, span, digit, &mut counts)?;
-            scan_digits::<T>(stream.groups(DIGITS), &mut counts, spans as u32, &mut totals)?;
-            let launch = stream.groups(spans);
-            scatter_records(launch, self, len, span, digit, &counts, &totals, &mut sorted)?;
+            count_digits::<T>(stream.groups(span_count), self.keys, len, counts)?;
+            scan_digits::<T>(stream.groups(digits), counts)?;
+            scatter_records(stream.groups(tiles), self, len, counts, &mut sorted)?;
         }
         Ok(sorted)
     }

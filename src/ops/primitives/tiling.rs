@@ -2,15 +2,17 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::GROUP_THREADS;
 use crate::Result;
 use crate::formats::{Block, BlockShape, Divisor, GebsrPattern};
 use crate::runtime::{Buffer, Stream, by_value};
 
 /// A strip's columns are the bits of one word.
 const STRIP_COLS: usize = 32;
-const PATCH_ROWS: usize = 128;
-/// `Tiling::STRIPS`: what a group has shared memory for.
-const GROUP_STRIPS: usize = 512;
+/// A thread per row.
+const PATCH_ROWS: usize = GROUP_THREADS;
+/// The strips of one thread. An odd number spreads the threads over the banks of shared memory.
+const RUN_BLOCKS: usize = 7;
 /// More elements to a group would leave too few groups to share out evenly.
 const GROUP_ELEMENTS: usize = 4096;
 
@@ -22,6 +24,7 @@ pub(in crate::ops) struct Tiling {
     rows: Divisor,
     cols: Divisor,
     size: Divisor,
+    run_blocks: u32,
     tile_blocks: u32,
     patches_down: u32,
     patches_across: u32,
@@ -38,12 +41,17 @@ impl Tiling {
     pub(in crate::ops) fn new(block: BlockShape) -> Self {
         let rows = even_part(block.rows(), PATCH_ROWS);
         let cols = even_part(block.cols(), STRIP_COLS);
+        // Tiles of a multiple of 4 blocks start 16-byte aligned.
+        let runs = GROUP_THREADS / rows;
+        let runs = if runs > 8 { runs / 4 * 4 } else { runs };
+        let run_blocks = (GROUP_ELEMENTS / (runs * rows * cols)).clamp(1, RUN_BLOCKS);
         Self {
             block: block.view(),
             rows: Divisor::new(rows),
             cols: Divisor::new(cols),
             size: Divisor::new(rows * cols),
-            tile_blocks: (GROUP_STRIPS / rows).min(GROUP_ELEMENTS / (rows * cols)) as u32,
+            run_blocks: run_blocks as u32,
+            tile_blocks: (runs * run_blocks) as u32,
             patches_down: block.rows().div_ceil(rows) as u32,
             patches_across: block.cols().div_ceil(cols) as u32,
         }
