@@ -11,12 +11,18 @@ use super::block_pattern::CountedBlocks;
 use super::product::{Multiply, Product};
 use crate::formats::{Stencil, begin};
 use crate::runtime::Stream;
-use crate::{BlockShape, Device, DeviceCsr, DeviceGebsr, DeviceVector, Result, Scalar};
+use crate::{
+    BlockShape, Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceVector, HybWidth, Result, Scalar,
+};
 
 /// Blocks are tried only where the sample finds them at least this full. The rest may be overhang.
 const PROMISING_FILL: f64 = 0.97;
 /// How many promising shapes are converted to see whether they have any fill.
 const MOST_TRIES: usize = 4;
+/// ELL needs no sums across threads, which is worth this part of CSR's bytes in padding. That holds
+/// where there are enough rows to give each thread of a GPU its own.
+const ELL_ADVANTAGE: usize = 16;
+const FEWEST_ELL_ROWS: usize = 1 << 16;
 
 /// A matrix in the format that multiplies it fastest. See [`DeviceCsr::optimize`].
 #[derive(Clone)]
@@ -26,6 +32,7 @@ pub struct Optimized<T>(Storage<T>);
 enum Storage<T> {
     Csr(DeviceCsr<T>),
     Gebsr(DeviceGebsr<T>),
+    Ell(DeviceHyb<T>),
     Stencil(Arc<Stencil<T>>),
 }
 
@@ -37,6 +44,11 @@ pub enum OptimizedFormat {
     Csr,
     /// Blocks that the entries fill completely.
     Gebsr(BlockShape),
+    /// HYB with no COO part, for many rows of about equal length.
+    Ell {
+        /// The longest row's length.
+        width: usize,
+    },
     /// A few diagonals, which need no column indices.
     Stencil {
         /// How many.
@@ -72,10 +84,22 @@ impl<T: Scalar> DeviceCsr<T> {
         let optimized = Optimized(match (stencil, blocks) {
             (Some(stencil), _) => Storage::Stencil(stencil.into()),
             (None, Some(blocks)) => Storage::Gebsr(DeviceGebsr { source: None, ..blocks }),
-            (None, None) => Storage::Csr(self.clone()),
+            (None, None) => {
+                self.to_ell(stream)?.map_or_else(|| Storage::Csr(self.clone()), Storage::Ell)
+            }
         });
         log::debug!("optimize chose {}", optimized.format());
         Ok(optimized)
+    }
+
+    fn to_ell(&self, stream: Stream) -> Result<Option<DeviceHyb<T>>> {
+        let rows = self.pattern.rows();
+        if rows < FEWEST_ELL_ROWS {
+            return Ok(None);
+        }
+        let width = self.resolve(stream, HybWidth::Max)?;
+        let most_slots = (self.bytes() + self.bytes() / ELL_ADVANTAGE) / Self::ELL_SLOT_BYTES;
+        (rows * width <= most_slots).then(|| self.to_hyb(width)).transpose()
     }
 
     /// The matrix in the smallest candidate shape that adds no fill and is smaller than CSR.
@@ -104,6 +128,7 @@ impl<T: Scalar> Optimized<T> {
         match &self.0 {
             Storage::Csr(_) => OptimizedFormat::Csr,
             Storage::Gebsr(blocks) => OptimizedFormat::Gebsr(blocks.block()),
+            Storage::Ell(ell) => OptimizedFormat::Ell { width: ell.width() },
             Storage::Stencil(it) => OptimizedFormat::Stencil { diagonals: it.diagonals.len() },
         }
     }
@@ -113,6 +138,7 @@ impl<T: Scalar> Optimized<T> {
         match &self.0 {
             Storage::Csr(csr) => csr.shape(),
             Storage::Gebsr(blocks) => blocks.shape(),
+            Storage::Ell(ell) => ell.shape(),
             Storage::Stencil(stencil) => stencil.shape,
         }
     }
@@ -122,6 +148,7 @@ impl<T: Scalar> Optimized<T> {
         match &self.0 {
             Storage::Csr(csr) => csr.bytes(),
             Storage::Gebsr(blocks) => blocks.bytes(),
+            Storage::Ell(ell) => ell.bytes(),
             Storage::Stencil(stencil) => stencil.values.bytes() + stencil.present.bytes(),
         }
     }
@@ -131,6 +158,7 @@ impl<T: Scalar> Optimized<T> {
         match &self.0 {
             Storage::Csr(csr) => csr.device(),
             Storage::Gebsr(blocks) => blocks.device(),
+            Storage::Ell(ell) => ell.device(),
             Storage::Stencil(stencil) => stencil.values.device(),
         }
     }
@@ -143,6 +171,7 @@ impl<T: Scalar> Optimized<T> {
         match &self.0 {
             Storage::Csr(csr) => csr.diagonal(),
             Storage::Gebsr(blocks) => blocks.diagonal(),
+            Storage::Ell(ell) => ell.diagonal(),
             Storage::Stencil(stencil) => stencil.diagonal(self.begin("diagonal")?),
         }
     }
@@ -157,6 +186,7 @@ impl<T: Scalar> Multiply<T> for Optimized<T> {
         match &self.0 {
             Storage::Csr(csr) => csr.multiply(product),
             Storage::Gebsr(blocks) => blocks.multiply(product),
+            Storage::Ell(ell) => ell.multiply(product),
             Storage::Stencil(stencil) => stencil.multiply(product),
         }
     }
@@ -177,6 +207,7 @@ impl fmt::Display for OptimizedFormat {
         f.pad(&match self {
             Self::Csr => "CSR".into(),
             Self::Gebsr(block) => format!("GEBSR {block}"),
+            Self::Ell { width } => format!("ELL of width {width}"),
             Self::Stencil { diagonals } => format!("{diagonals}-point stencil"),
         })
     }

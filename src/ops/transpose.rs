@@ -40,9 +40,13 @@ impl<T: Scalar> DeviceCsr<T> {
     /// The entries come in row order, so a stable sort by column leaves each new row sorted.
     fn transposed(&self, stream: Stream) -> Result<(Pattern, Buffer<T>)> {
         let (rows, cols) = self.shape();
-        let others = &self.pattern.entry_rows(stream)?;
-        let records = Records { keys: &self.pattern.indices, others, values: Some(&*self.values) };
-        let sorted = records.sort(stream, cols)?;
+        let sorting = {
+            let others = &self.pattern.entry_rows(stream)?;
+            let records =
+                Records { keys: &self.pattern.indices, others, values: Some(&*self.values) };
+            records.start_sort(stream, cols)?
+        };
+        let sorted = sorting.finish(stream)?;
         Ok((
             Pattern::from_sorted(stream, (cols, rows), &sorted.keys, sorted.others)?,
             sorted.values,

@@ -64,8 +64,9 @@ impl Coordinates {
         stream: Stream,
         values: Option<&Buffer<V>>,
     ) -> Result<(Runs, Buffer<V>)> {
-        let by_col =
-            Records { keys: &self.cols, others: &self.rows, values }.sort(stream, self.shape.1)?;
+        let by_col = Records { keys: &self.cols, others: &self.rows, values }
+            .start_sort(stream, self.shape.1)?
+            .finish(stream)?;
         let sorted = by_col.sort_by_others(stream, self.shape.0)?;
         let (rows, cols, triplets) = (sorted.keys, sorted.others, self.rows.len());
         // SAFETY: there is a mark per triplet.

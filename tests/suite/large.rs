@@ -1,7 +1,9 @@
 //! Cases that need millions of rows, or enough entries for a GPU to specialise its kernels.
 //! They are too slow for the simulator.
 
-use gpusparse::{BlockShape, CsrParts, DeviceCsr, DeviceVector, HybWidth, IndexBase, Result};
+use gpusparse::{
+    BlockShape, CsrParts, DeviceCsr, DeviceVector, HybWidth, IndexBase, OptimizedFormat, Result,
+};
 
 use crate::advice::with_strays;
 use crate::dense::check_vector_operations;
@@ -143,6 +145,15 @@ fn optimized_operators_are_right_at_size() -> Result<()> {
         check_non_finite(&matrix)?;
     }
     Ok(())
+}
+
+#[test]
+fn many_scattered_rows_of_nearly_one_length_are_optimized_to_ell() -> Result<()> {
+    let rows = 70_000;
+    let places = (0..rows).flat_map(|row| [(row, row * 7 % 500), (row, 500 + row * 13 % 500)]);
+    let matrix = with_pattern((rows, 1000), places.filter(|&(row, col)| (row + col) % 50 != 1));
+    assert_eq!(check_optimized(&matrix)?, OptimizedFormat::Ell { width: 2 });
+    check_non_finite(&matrix)
 }
 
 #[test]

@@ -22,7 +22,7 @@ const TILE_BYTES: usize = 32 << 10;
 /// `Digit` of `kernels/primitives/histogram.h`.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Digit {
+pub(in crate::ops) struct Digit {
     pub(super) shift: u32,
     pub(super) mask: u32,
 }
@@ -67,11 +67,15 @@ pub(in crate::ops) struct Sorted<T> {
 }
 
 impl<T: Pod> Records<'_, T> {
-    /// Sorts by key. Keys are below `bound`.
-    pub(in crate::ops) fn sort(self, stream: Stream, bound: usize) -> Result<Sorted<T>> {
+    /// The first pass of a sort by keys below `bound`. The rest no longer needs these arrays.
+    pub(in crate::ops) fn start_sort(
+        self,
+        stream: Stream,
+        bound: usize,
+    ) -> Result<Sorting<T, impl Iterator<Item = Digit> + use<T>>> {
         let mut digits = digits_below(bound);
         let sorted = self.sort_by_digit(stream, digits.next().expect("there is a digit"))?;
-        sorted.sort_by_digits(stream, digits)
+        Ok(Sorting { sorted, digits })
     }
 
     fn sort_by_digit(self, stream: Stream, digit: Digit) -> Result<Sorted<T>> {
@@ -110,15 +114,19 @@ impl<T: Pod> Sorted<T> {
     /// Sorts by the other index, which is below `bound` and becomes the key.
     pub(in crate::ops) fn sort_by_others(self, stream: Stream, bound: usize) -> Result<Self> {
         let swapped = Self { keys: self.others, others: self.keys, values: self.values };
-        swapped.sort_by_digits(stream, digits_below(bound))
+        Sorting { sorted: swapped, digits: digits_below(bound) }.finish(stream)
     }
+}
 
-    fn sort_by_digits(
-        self,
-        stream: Stream,
-        mut digits: impl Iterator<Item = Digit>,
-    ) -> Result<Self> {
-        digits.try_fold(self, |Self { keys, others, values }, digit| {
+/// Records that are sorted by all digits but the remaining ones.
+pub(in crate::ops) struct Sorting<T, Digits> {
+    sorted: Sorted<T>,
+    digits: Digits,
+}
+
+impl<T: Pod, Digits: Iterator<Item = Digit>> Sorting<T, Digits> {
+    pub(in crate::ops) fn finish(mut self, stream: Stream) -> Result<Sorted<T>> {
+        self.digits.try_fold(self.sorted, |Sorted { keys, others, values }, digit| {
             let values = Some(&values).filter(|values| values.len() > 0);
             Records { keys: &keys, others: &others, values }.sort_by_digit(stream, digit)
         })
