@@ -44,6 +44,8 @@ FN Value scaled(Value factor, Value a) { return factor * a; }
 
 #endif
 
+using Entry = EntryOf<Value>;
+
 FN bool is_zero(Value a) { return real_part(a) == 0 && imaginary_part(a) == 0; }
 
 // y = alpha * sum + beta * y. With beta = 0, y is not read.

@@ -175,8 +175,7 @@ KERNEL place_blocks(Pattern csr, u32 const* tile_rows, Block given, Marks leader
 }
 
 // For blocks too tall to search: replaces each entry's row and column by its block's, for sorting.
-KERNEL to_block_coordinates(Block given, i64 entries, u32* rows, u32* cols) {
-  Block block = known(given);
+KERNEL to_block_coordinates(Block block, i64 entries, u32* rows, u32* cols) {
   Tile tile = tile_of(entries);
   for_each(tile.count, [&](u32 i) {
     rows[tile.first + i] = block.rows.quotient(rows[tile.first + i]);

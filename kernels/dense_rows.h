@@ -2,12 +2,6 @@
 #pragma once
 #include "product.h"
 
-// An entry of the sparse matrix. One with `col` at or past the rows of x is padding.
-struct Term {
-  u32 col;
-  Value value;
-};
-
 // A team of threads lies across the columns, and each thread reads RUN neighbours at once.
 template <u32 RUN>
 struct Teams {
@@ -20,6 +14,7 @@ struct Teams {
   }
 
   // The sum of terms first, first + step, ... below `end`, times x's columns from `col` on.
+  // A term whose column is past the rows of x is padding.
   template <bool HAS_PADDING, class TermAt>
   METHOD static Run combine(Operands dense, u32 col, u32 first, u32 step, u32 end, TermAt term_at) {
     constexpr u32 HELD = WAVE == 1 ? 1 : 4;
@@ -30,7 +25,7 @@ struct Teams {
       Value a[HELD] = {};
       Run rows[HELD] = {};
       UNROLL for (u32 k = 0; k < HELD; k++) {
-        Term term = exists(k) ? term_at(first + k * step) : Term{};
+        Entry term = exists(k) ? term_at(first + k * step) : Entry{};
         if (!exists(k) || (HAS_PADDING && term.col >= dense.x_rows)) continue;
         a[k] = term.value, rows[k] = *reinterpret_cast<Run const*>(x + u64(term.col) * dense.cols);
       }

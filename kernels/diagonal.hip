@@ -26,7 +26,7 @@ KERNEL ell_diagonal(Ell ell, Value const* values, u32 length, Value* diagonal) {
     u32 slot = bisect(0u, ell.width, [&](u32 p) {
       return ell.cols ? ell.col<false>(i, p) < i : ell.diagonals[p] < 0;
     });
-    if (slot < ell.width && (ell.cols ? ell.col<false>(i, slot) : ell.col<true>(i, slot)) == i) {
+    if (slot < ell.width && ell.col(i, slot) == i) {
       diagonal[i] = values[ell.at(i, slot)];
     }
   });

@@ -13,11 +13,11 @@ FN Value row_product(Ell ell, Value const* values, Value const* x, u32 row, u32 
     u32 cols[HELD];
     Value a[HELD];
     UNROLL for (u32 k = 0, slot = first; k < HELD; k++, slot += step) {
-      cols[k] = slot < ell.width ? ell.col<IS_STENCIL>(row, slot) : ~0u;
+      cols[k] = slot < ell.width ? ell.col<IS_STENCIL>(row, slot) : PADDING;
       a[k] = slot < ell.width ? load_once(values + ell.at(row, slot)) : Value{};
     }
     Value xs[HELD];
-    UNROLL for (u32 k = 0; k < HELD; k++) xs[k] = cols[k] != ~0u ? x[cols[k]] : Value{};
+    UNROLL for (u32 k = 0; k < HELD; k++) xs[k] = cols[k] != PADDING ? x[cols[k]] : Value{};
     UNROLL for (u32 k = 0; k < HELD; k++) sum = multiply_add(a[k], xs[k], sum);
   }
   return sum;
@@ -67,8 +67,7 @@ FN void multiply_rows(Teams<RUN> teams, Ell ell, Value const* values, Operands d
     u32 row = own.first + i;
     for (u32 col = teams.member * RUN; col < dense.cols; col += teams.size * RUN) {
       auto sum = teams.template combine<true>(dense, col, 0, 1, ell.width, [&](u32 slot) {
-        return Term{ell.cols ? ell.col<false>(row, slot) : ell.col<true>(row, slot),
-                    values[ell.at(row, slot)]};
+        return Entry{ell.col(row, slot), values[ell.at(row, slot)]};
       });
       teams.apply(update, sum, dense.y + i64(row) * dense.cols + col);
     }

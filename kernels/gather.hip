@@ -2,11 +2,6 @@
 #include "primitives/marks.h"
 #include "value.h"
 
-struct IndexedValue {
-  u32 index;
-  Value value;
-};
-
 // The first `entry_tiles` groups move entries, and the others rank offsets. `values` may be null.
 KERNEL gather_entries(Marks marks, Pattern pattern, Value const* values, u32 entry_tiles,
                       Offsets new_offsets, u32* new_indices, Value* new_values) {
@@ -26,10 +21,10 @@ KERNEL gather_entries(Marks marks, Pattern pattern, Value const* values, u32 ent
       count,
       [&](u32 rank) {
         i64 entry = first + sources[rank];
-        return IndexedValue{pattern.indices[entry], values ? values[entry] : Value{}};
+        return Entry{pattern.indices[entry], values ? values[entry] : Value{}};
       },
-      [&](u32 rank, IndexedValue entry) {
-        new_indices[start + rank] = entry.index;
+      [&](u32 rank, Entry entry) {
+        new_indices[start + rank] = entry.col;
         if (values) new_values[start + rank] = entry.value;
       });
 }

@@ -3,15 +3,8 @@
 // ELL is the transpose of the first `width` entries of each row. A group takes a patch of rows and
 // slots through shared memory, so that it walks CSR along rows and ELL along slots. The rest of
 // each row is the *tail*, which is compressed like CSR, and which groups split by entries.
-#include "pattern.h"
+#include "primitives/pattern.h"
 #include "value.h"
-
-constexpr u32 PADDING = ~0u;
-
-struct Entry {
-  u32 index;
-  Value value;
-};
 
 // What the host may specialise on.
 struct EllTiling {
@@ -29,7 +22,7 @@ struct Entries {
   }
   template <class Index>
   METHOD void set(EllTiling tiling, Index e, Entry entry) const {
-    if (tiling.moves_indices) indices[e] = entry.index;
+    if (tiling.moves_indices) indices[e] = entry.col;
     values[e] = entry.value;
   }
 };
@@ -94,7 +87,7 @@ FN void transpose_patch(EllTiling tiling, Entries source, PlaceInSource in_sourc
       },
       [&](u32 t, Entry entry) {
         u32 k = in_source(t).staged;
-        if (tiling.moves_indices) staged.indices[k] = entry.index;
+        if (tiling.moves_indices) staged.indices[k] = entry.col;
         staged.values[k] = entry.value;
       });
   barrier();

@@ -6,7 +6,7 @@
 //   SHARED(Type, name)      storage that a group shares; it starts with no defined contents
 //   UNROLL, UNROLL_BY(n)    hints for the next loop
 //   VECTOR_ALIGNED(bytes)   the alignment that lets a GPU move a struct in one access
-//   thread, group_index, group_count
+//   thread, group_index
 //   barrier                 every thread of the group must reach it
 //   wave_barrier, vote, shuffle_word    every lane of the wave must reach them
 //   atomic_add, atomic_or, atomic_max   on integers in shared or global memory

@@ -1,4 +1,4 @@
-// Between a pattern's offsets and the row of each entry.
+// What follows from a pattern's offsets alone: the row of each entry, and the rows' lengths.
 #include "primitives/histogram.h"
 #include "primitives/prefix.h"
 #include "primitives/rows.h"
@@ -45,6 +45,16 @@ KERNEL offsets_of_rows(u32 const* entry_rows, i64 entries, u32 rows, Offsets off
       }
     }
   }
+}
+
+// The same, where so many rows are empty that the work must be split by rows.
+KERNEL search_offsets(u32 const* entry_rows, i64 entries, u32 rows, Offsets offsets) {
+  Tile tile = tile_of(i64(rows) + 1);
+  i64 entry = 0;
+  for_each(tile.count, [&](u32 i) {
+    entry = gallop(entry, entries, [&](i64 e) { return entry_rows[e] < tile.first + i; });
+    offsets.set(tile.first + i, entry);
+  });
 }
 
 KERNEL count_row_lengths(Pattern pattern, SelectPass pass) {

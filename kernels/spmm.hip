@@ -24,8 +24,8 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
     return teams.template combine<MAY_OVERHANG>(
         outlet.dense, col, first, step, line.blocks * block.cols, [&](u32 k) {
           u32 b = line.first_block + block.cols.quotient(k), j = block.cols.remainder(k);
-          return Term{indices[b] * block.cols + j,
-                      values[block.element(b, span.row_in_block(line.i), j)]};
+          return Entry{indices[b] * block.cols + j,
+                       values[block.element(b, span.row_in_block(line.i), j)]};
         });
   };
 
@@ -86,9 +86,9 @@ KERNEL csr_spmm(Pattern csr, Value const* values, Cut const* cuts, Operands dens
   pipeline(
       span.blocks(),
       [&](u32 i) {
-        return Term{load_once(csr.indices + first + i), load_once(values + first + i)};
+        return Entry{load_once(csr.indices + first + i), load_once(values + first + i)};
       },
-      [&](u32 i, Term term) { staged.indices[i] = term.col, staged.values[i] = term.value; });
+      [&](u32 i, Entry term) { staged.indices[i] = term.col, staged.values[i] = term.value; });
   multiply_span<false>(csr.offsets, staged.indices, staged.values, {span, dense, update, carries});
 }
 

@@ -9,7 +9,7 @@
 // Staggered, so that lines of a length like 16 start in different banks.
 struct StripSums {
   Value sums[TILE + TILE / 16];
-  METHOD Value& operator[](u32 i) { return sums[WAVE == 1 ? i : i + i / 16]; }
+  METHOD Value& operator[](u32 i) { return sums[i + i / 16]; }
 };
 
 // One lane's share of a strip's product. RUN neighbours are read at once.
@@ -29,66 +29,70 @@ FN Value strip_product(Block block, Value const* strip, u32 first_col, Operands 
   return sum;
 }
 
-// A thread has BATCH strips in flight.
-template <u32 BATCH, u32 RUN, bool MAY_OVERHANG>
-FN void multiply_strips(Span span, u32 const* indices, Value const* values, Operands dense,
-                        StripSums& sums) {
-  constexpr u32 HELD = WAVE == 1 ? 1 : BATCH;
-  Block block = span.tiling.block;
-  u32 lanes = least(span.tiling.strip_lanes, +WAVE), member = thread() % lanes;
+// Leaves `product(b, i, member, lanes)` of each strip in `sums`, with BATCH in flight per thread.
+template <u32 BATCH, class Product>
+FN void multiply_strips(Span span, Product product, StripSums& sums) {
+  u32 lanes = span.tiling.strip_lanes, member = thread() % lanes;
   u32 strips = span.blocks() * span.tiling.rows, teams = GROUP / lanes;
-  indices += span.from.block, values += span.from.block * block.size();
-
-  UNROLL_BY(1) for (u32 done = 0; done < strips; done += HELD * teams) {
+  UNROLL_BY(1) for (u32 done = 0; done < strips; done += BATCH * teams) {
     u32 first = done + thread() / lanes;
-    Value held[HELD];
-    UNROLL for (u32 k = 0; k < HELD; k++) {
-      u32 s = least(first + k * teams, strips - 1), b = span.tiling.rows.quotient(s);
-      u32 i = span.row_in_block(span.tiling.rows.remainder(s));
-      held[k] = strip_product<RUN, MAY_OVERHANG>(block, values + block.element(b, i, 0),
-                                                 load_once(indices + b) * block.cols, dense, member,
-                                                 lanes);
+    Value held[BATCH];
+    // Past the end the last strip is repeated. A branch would make each load of x wait for its
+    // turn.
+    UNROLL for (u32 k = 0; k < BATCH; k++) {
+      u32 s = least(first + k * teams, strips - 1);
+      held[k] = product(span.tiling.rows.quotient(s), span.tiling.rows.remainder(s), member, lanes);
     }
-    UNROLL for (u32 k = 0; k < HELD; k++) {
+    UNROLL for (u32 k = 0; k < BATCH; k++) {
       Value sum = team_sum(held[k], lanes);
       if (member == 0 && first + k * teams < strips) sums[first + k * teams] = sum;
     }
   }
+  barrier();
 }
 
-FN void add_lines(Offsets offsets, Outlet outlet, StripSums& sums) {
-  barrier();
-  u32 rows = outlet.span.tiling.rows;
-  add_up(outlet.span.lines(), [&](u32 k) {
-    Span::Line line = outlet.span.line(offsets, k);
-    return sum_of(
-        line.blocks, [&, line](u32 b) { return sums[(line.first_block + b) * rows + line.i]; },
-        [&, line](Value sum) { outlet.put(line, 0, sum); });
+template <u32 BATCH, u32 RUN, bool MAY_OVERHANG>
+FN void multiply_span(Pattern pattern, Value const* values, Outlet outlet, StripSums& sums) {
+  Span span = outlet.span;
+  Block block = span.tiling.block;
+  u32 const* indices = pattern.indices + span.from.block;
+  values += span.from.block * block.size();
+  auto product = [&](u32 b, u32 i, u32 member, u32 lanes) {
+    return strip_product<RUN, MAY_OVERHANG>(
+        block, values + block.element(b, span.row_in_block(i), 0),
+        load_once(indices + b) * block.cols, outlet.dense, member, lanes);
+  };
+  // A lone thread reads in order anyway.
+  if constexpr (GROUP > 1) multiply_strips<BATCH>(span, product, sums);
+  add_up(span.lines(), [&](u32 k) {
+    Span::Line line = span.line(pattern.offsets, k);
+    auto strip = [&, line](u32 n) {
+      u32 b = line.first_block + n;
+      return GROUP > 1 ? sums[b * span.tiling.rows + line.i] : product(b, line.i, 0, 1);
+    };
+    return sum_of(line.blocks, strip, [&, line](Value sum) { outlet.put(line, 0, sum); });
   });
 }
 
 KERNEL csr_spmv(Pattern csr, Value const* values, Cut const* cuts, Operands dense, Update update,
                 Value* carries) {
   SHARED(StripSums, sums);
-  Span span(csr_tiling(), cuts);
   dense.cols = 1;
-  multiply_strips<8, 1, false>(span, csr.indices, values, dense, sums);
-  add_lines(csr.offsets, {span, dense, update, carries}, sums);
+  multiply_span<8, 1, false>(csr, values, {Span(csr_tiling(), cuts), dense, update, carries}, sums);
 }
 
 KERNEL gebsr_spmv(Pattern blocks, Value const* values, Cut const* cuts, ProductTiling given,
                   Operands dense, Update update, Value* carries) {
   constexpr u32 RUN = 16 / sizeof(Value);
   SHARED(StripSums, sums);
-  Span span(known(given), cuts);
-  Block block = span.tiling.block;
   dense.cols = 1;
+  Outlet outlet = {Span(known(given), cuts), dense, update, carries};
+  Block block = outlet.span.tiling.block;
   if (blocks.cols * block.cols != dense.x_rows) {
-    multiply_strips<4, 1, true>(span, blocks.indices, values, dense, sums);
+    multiply_span<4, 1, true>(blocks, values, outlet, sums);
   } else if (!block.is_col_major && block.cols % RUN == 0) {
-    multiply_strips<4, RUN, false>(span, blocks.indices, values, dense, sums);
+    multiply_span<4, RUN, false>(blocks, values, outlet, sums);
   } else {
-    multiply_strips<4, 1, false>(span, blocks.indices, values, dense, sums);
+    multiply_span<4, 1, false>(blocks, values, outlet, sums);
   }
-  add_lines(blocks.offsets, {span, dense, update, carries}, sums);
 }

@@ -12,3 +12,5 @@ struct VECTOR_ALIGNED(16) Value {
   u64 low, high;
 };
 #endif
+
+using Entry = EntryOf<Value>;

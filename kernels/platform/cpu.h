@@ -5,12 +5,11 @@
 #define VECTOR_ALIGNED(bytes)
 #define SHARED(Type, name) Type name
 
-thread_local u32 running_group, running_groups;
+thread_local u32 running_group;
 
-FN void enter_group(u32 group, u32 groups) { running_group = group, running_groups = groups; }
+FN void enter_group(u32 group) { running_group = group; }
 FN u32 thread() { return 0; }
 FN u32 group_index() { return running_group; }
-FN u32 group_count() { return running_groups; }
 
 FN void barrier() {}
 FN void wave_barrier() {}

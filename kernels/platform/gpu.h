@@ -15,7 +15,6 @@ FN u32 thread() {
   return threadIdx.x;
 }
 FN u32 group_index() { return blockIdx.x; }
-FN u32 group_count() { return gridDim.x; }
 FN void barrier() { __syncthreads(); }
 
 FN u32 atomic_add(u32* to, u32 value) { return atomicAdd(to, value); }

@@ -37,12 +37,12 @@ FN T* as_base(T* pointer) {
 
 // Called once per thread of a group, with a pointer to each argument.
 struct HostKernel {
-  void (*run)(void const* const* arguments, u64 group, u64 groups);
+  void (*run)(void const* const* arguments, u64 group);
   u64 const* parameter_bytes;
   u64 parameters;
 };
 
-FN void enter_group(u32 group, u32 groups);
+FN void enter_group(u32 group);
 
 template <auto kernel, class = decltype(kernel)>
 struct Thunk;
@@ -58,8 +58,8 @@ struct Thunk<kernel, void (*)(Parameter...)> {
     return copy;
   }
 
-  UNCHECKED static void run(void const* const* arguments, u64 group, u64 groups) {
-    enter_group(group, groups);
+  UNCHECKED static void run(void const* const* arguments, u64 group) {
+    enter_group(group);
     [&]<size_t... I>(std::index_sequence<I...>) UNCHECKED {
       kernel(copy_of<Parameter>(arguments[I])...);
     }(std::index_sequence_for<Parameter...>());

@@ -20,7 +20,6 @@ struct SharedSite {
 extern "C" {
 [[gnu::const]] u32 gpusparse_thread();
 [[gnu::const]] u32 gpusparse_group_index();
-[[gnu::const]] u32 gpusparse_group_count();
 void* gpusparse_shared(SharedSite const* site);
 void gpusparse_barrier(SourceLine caller);
 void gpusparse_wave_barrier(SourceLine caller);
@@ -41,10 +40,9 @@ struct Bytes {
 };
 #define memcpy(to, from, bytes) (*(Bytes<bytes>*)(to) = *(Bytes<bytes> const*)(from))
 
-FN void enter_group(u32, u32) {}
+FN void enter_group(u32) {}
 FN u32 thread() { return gpusparse_thread(); }
 FN u32 group_index() { return gpusparse_group_index(); }
-FN u32 group_count() { return gpusparse_group_count(); }
 
 #define CALLER SourceLine caller = {__builtin_FILE(), __builtin_LINE()}
 

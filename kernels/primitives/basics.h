@@ -38,6 +38,16 @@ struct Array {
 template <class T, u32 N = 16 / sizeof(T)>
 struct VECTOR_ALIGNED(N * sizeof(T)) Packed : Array<T, N> {};
 
+// A column with its value.
+template <class Value>
+struct EntryOf {
+  u32 col;
+  Value value;
+};
+
+// The column of an ELL slot that holds no entry: -1, which compares above every other.
+constexpr u32 PADDING = ~0u;
+
 // Division by multiplication, exact for numerators below 2^31.
 struct Divisor {
   u32 value, multiplier, shift;

@@ -3,7 +3,7 @@
 // A marking kernel gives each group one tile, and writes its bits and its count. `scan_tiles` then
 // turns the counts into starts. There are length / TILE + 1 tiles, so that rank(length) exists.
 #pragma once
-#include "pattern.h"
+#include "primitives/pattern.h"
 
 constexpr u32 TILE_WORDS = TILE / 32;
 

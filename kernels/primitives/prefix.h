@@ -1,6 +1,6 @@
 // Offsets from a count per row, in two passes with `scan_tiles` between them.
 #pragma once
-#include "pattern.h"
+#include "primitives/pattern.h"
 
 // Both passes run on rows / TILE + 1 groups. The first has no offsets yet, and fills `tiles`.
 struct PrefixPass {

@@ -1,7 +1,7 @@
 // The rows of a tile's entries. Work is split by entries, so a tile may hold part of one row, or
 // span any number of empty ones. `tile_rows[t]` is the row of tile t's first entry.
 #pragma once
-#include "pattern.h"
+#include "primitives/pattern.h"
 
 // Follows one thread forwards through a tile.
 struct RowCursor {

@@ -74,6 +74,14 @@ impl<T: Scalar> DeviceMatrix<T> {
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.elements.to_vec()
     }
+
+    /// Copies the rows, one after the other, into `row_major`.
+    ///
+    /// # Errors
+    /// [`Error::SizeMismatch`] if the slice does not fit the shape.
+    pub fn download(&self, row_major: &mut [T]) -> Result<()> {
+        self.elements.download(row_major)
+    }
 }
 
 fn element_count(shape: Shape) -> Result<usize> {

@@ -13,9 +13,9 @@ pub(crate) enum Offsets {
 
 /// The largest count that gets 32-bit offsets.
 static NARROW_LIMIT: LazyLock<usize> = LazyLock::new(|| {
-    let lowered = std::env::var("GPUSPARSE_TEST_NARROW_LIMIT").ok();
-    let lowered = lowered.filter(|_| cfg!(feature = "test-hooks"));
-    lowered.and_then(|limit| limit.parse::<i32>().ok()).unwrap_or(i32::MAX) as usize
+    let lowered =
+        cfg!(feature = "test-hooks").then(|| std::env::var("GPUSPARSE_TEST_NARROW_LIMIT"));
+    lowered.and_then(|limit| limit.ok()?.parse::<i32>().ok()).unwrap_or(i32::MAX) as usize
 });
 
 impl Offsets {
@@ -83,7 +83,7 @@ impl Offsets {
     }
 }
 
-/// `Offsets` of `kernels/pattern.h`.
+/// `Offsets` of `kernels/primitives/pattern.h`.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub(crate) struct OffsetsView {

@@ -55,7 +55,7 @@ impl Pattern {
     }
 }
 
-/// `Pattern` of `kernels/pattern.h`.
+/// `Pattern` of `kernels/primitives/pattern.h`.
 #[repr(C)]
 pub(crate) struct PatternView {
     offsets: OffsetsView,

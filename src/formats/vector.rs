@@ -116,14 +116,6 @@ impl<T: Scalar> From<Vec<T>> for DeviceVector<T> {
     }
 }
 
-impl<T: Scalar> TryFrom<&DeviceVector<T>> for Vec<T> {
-    type Error = Error;
-
-    fn try_from(vector: &DeviceVector<T>) -> Result<Self> {
-        vector.to_vec()
-    }
-}
-
 impl<T: Scalar> fmt::Debug for DeviceVector<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("DeviceVector")

@@ -119,7 +119,7 @@ impl<T: Scalar> DeviceCsr<T> {
     ) -> Result<Self> {
         match order {
             Order::Sorted => Ok(Self::new(pattern, values)),
-            Order::Unsorted => Coordinates::of(stream, pattern)?.to_csr(stream, &values),
+            Order::Unsorted => Coordinates::of(stream, &pattern)?.to_csr(stream, &values),
         }
     }
 

@@ -2,7 +2,9 @@
 
 use crate::error::or_panic;
 use crate::formats::for_each_format;
-use crate::{Device, DeviceCsr, DeviceGebsr, DeviceHyb, Error, HybWidth, Result, Scalar};
+use crate::{
+    Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceVector, Error, HybWidth, Result, Scalar,
+};
 
 /// A sparse matrix in host memory that can be uploaded.
 ///
@@ -113,3 +115,41 @@ macro_rules! download_values {
 }
 
 download_values!(DeviceCsr, DeviceGebsr);
+
+impl<T: Scalar> DeviceHyb<T> {
+    /// Copies the values alone into `host`: those of ELL, padding included, then those of COO.
+    ///
+    /// # Errors
+    /// [`Error::SizeMismatch`] unless the slice has `rows * width() + coo_nnz()` elements.
+    pub fn download_values(&self, host: &mut [T]) -> Result<()> {
+        let slots = self.ell_values.len();
+        Error::check_size("the length of the slice", slots + self.coo_nnz(), host.len())?;
+        let (stream, (ell, coo)) = (self.begin("download_values")?, host.split_at_mut(slots));
+        self.ell_values.download(stream, ell)?;
+        self.coo_values.download(stream, coo)
+    }
+}
+
+/// `TryFrom` of a device matrix and of a reference to one, by a method.
+macro_rules! downloads {
+    ($matrix:ident: $($host:ident by $method:ident),*) => {$(
+        impl<T: Scalar> TryFrom<&$matrix<T>> for $host<T> {
+            type Error = Error;
+
+            fn try_from(matrix: &$matrix<T>) -> Result<Self> {
+                matrix.$method()
+            }
+        }
+
+        impl<T: Scalar> TryFrom<$matrix<T>> for $host<T> {
+            type Error = Error;
+
+            fn try_from(matrix: $matrix<T>) -> Result<Self> {
+                matrix.$method()
+            }
+        }
+    )*};
+}
+pub(super) use downloads;
+
+downloads!(DeviceVector: Vec by to_vec);

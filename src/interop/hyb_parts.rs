@@ -187,8 +187,6 @@ impl<T: Scalar> DeviceHyb<T> {
             return Ok(hyb);
         }
         let unsorted = hyb.to_csr()?;
-        let (rows, cols) =
-            (unsorted.pattern.entry_rows(stream)?, unsorted.pattern.indices.duplicate(stream)?);
-        Coordinates { shape, rows, cols }.to_csr(stream, &unsorted.values)?.to_hyb(width)
+        Coordinates::of(stream, &unsorted.pattern)?.to_csr(stream, &unsorted.values)?.to_hyb(width)
     }
 }

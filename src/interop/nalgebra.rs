@@ -6,6 +6,7 @@ use nalgebra_sparse::{CooMatrix, CscMatrix, CsrMatrix};
 use sprs::CompressedStorage::{CSC, CSR};
 
 use super::compressed;
+use super::host::downloads;
 use crate::formats::for_each_format;
 use crate::{
     Device, DeviceCsr, DeviceMatrix, DeviceTriplets, DeviceVector, Error, HostMatrix, Result,
@@ -46,27 +47,6 @@ fn download<T: Scalar>(csr: &DeviceCsr<T>) -> Result<(SparsityPattern, Vec<T>)> 
     let pattern =
         unsafe { SparsityPattern::from_offset_and_indices_unchecked(rows, cols, offsets, indices) };
     Ok((pattern, values))
-}
-
-/// `TryFrom` of a device matrix and of a reference to one, by a method.
-macro_rules! downloads {
-    ($matrix:ident: $($host:ident by $method:ident),*) => {$(
-        impl<T: Scalar> TryFrom<&$matrix<T>> for $host<T> {
-            type Error = Error;
-
-            fn try_from(matrix: &$matrix<T>) -> Result<Self> {
-                matrix.$method()
-            }
-        }
-
-        impl<T: Scalar> TryFrom<$matrix<T>> for $host<T> {
-            type Error = Error;
-
-            fn try_from(matrix: $matrix<T>) -> Result<Self> {
-                matrix.$method()
-            }
-        }
-    )*};
 }
 
 for_each_format! {

@@ -1,9 +1,25 @@
 //! ndarray.
 
-use ndarray::{Array1, Array2, ArrayBase, Data, Ix1, Ix2};
+use std::borrow::Cow;
+
+use ndarray::{Array1, Array2, ArrayBase, Data, Dimension, Ix1, Ix2};
 
 use crate::error::or_panic;
+use crate::formats::check_shape;
+use crate::runtime::host_memory;
 use crate::{DeviceMatrix, DeviceVector, Result, Scalar};
+
+/// The elements in logical order. A broadcast view may have more than memory can hold.
+fn row_major<T: Scalar>(
+    array: &ArrayBase<impl Data<Elem = T>, impl Dimension>,
+) -> Result<Cow<'_, [T]>> {
+    if let Some(elements) = array.as_slice() {
+        return Ok(elements.into());
+    }
+    let mut elements = host_memory::reserve(array.len())?;
+    elements.extend(array.iter().copied());
+    Ok(elements.into())
+}
 
 impl<T: Scalar> DeviceVector<T> {
     /// Copies an array or a view with any stride to [`Device::current`](crate::Device::current).
@@ -11,7 +27,7 @@ impl<T: Scalar> DeviceVector<T> {
     /// # Errors
     /// As [`upload`](Self::upload).
     pub fn from_ndarray(array: &ArrayBase<impl Data<Elem = T>, Ix1>) -> Result<Self> {
-        Self::upload(array.as_standard_layout().as_slice().expect("the layout is standard"))
+        Self::upload(&row_major(array)?)
     }
 
     /// Downloads the vector.
@@ -30,12 +46,10 @@ impl<T: Scalar> DeviceMatrix<T> {
     /// As [`upload`](Self::upload).
     pub fn from_ndarray(array: &ArrayBase<impl Data<Elem = T>, Ix2>) -> Result<Self> {
         let (rows, cols) = array.dim();
+        check_shape("matrix", (rows, cols))?;
         match (array.as_slice(), array.t().to_slice()) {
             (None, Some(col_major)) => Self::upload((cols, rows), col_major)?.transpose(),
-            _ => {
-                let row_major = array.as_standard_layout();
-                Self::upload((rows, cols), row_major.as_slice().expect("the layout is standard"))
-            }
+            _ => Self::upload((rows, cols), &row_major(array)?),
         }
     }
 

@@ -176,7 +176,7 @@ impl<T: Scalar> DeviceGebsr<T> {
         let values = Buffer::upload(stream, values)?;
         let (blocks, values) = match order {
             Order::Sorted => (blocks.into(), values),
-            Order::Unsorted => Assembly::plan(stream, &Coordinates::of(stream, blocks)?)?
+            Order::Unsorted => Assembly::plan(stream, &Coordinates::of(stream, &blocks)?)?
                 .sum(stream, size, &values)?,
         };
         Self::from_blocks(stream, *shape, *block, blocks, values.into())

@@ -6,6 +6,7 @@ use sprs::CompressedStorage::{self, CSC, CSR};
 use sprs::{CsMat, CsMatBase, CsMatI, SpIndex, TriMat, TriMatBase};
 
 use super::compressed::{self, check_fits};
+use super::host::downloads;
 use crate::formats::for_each_format;
 use crate::{Device, DeviceCsr, DeviceTriplets, Error, HostMatrix, Result, Scalar};
 
@@ -98,11 +99,5 @@ for_each_format! {
         }
     }
 
-    impl<T: Scalar> TryFrom<&Matrix<T>> for TriMat<T> {
-        type Error = Error;
-
-        fn try_from(matrix: &Matrix<T>) -> Result<Self> {
-            matrix.to_sprs_triplets()
-        }
-    }
+    downloads!(Matrix: TriMat by to_sprs_triplets);
 }

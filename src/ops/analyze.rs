@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::block_fill::BlockEstimates;
+use super::block_estimate::BlockEstimates;
 use crate::runtime::Stream;
 use crate::{BlockShape, DeviceCsr, HybWidth, Result, Scalar};
 

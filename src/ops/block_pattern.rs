@@ -92,7 +92,7 @@ fn specialised(launch: Launch, csr: &Pattern, block: BlockShape) -> Launch {
 }
 
 fn sort_into_blocks(stream: Stream, csr: &Pattern, block: BlockShape) -> Result<Arc<Pattern>> {
-    let (mut rows, mut cols) = (csr.entry_rows(stream)?, csr.indices.duplicate(stream)?);
+    let Coordinates { mut rows, mut cols, .. } = Coordinates::of(stream, csr)?;
     let entries = csr.entries();
     // SAFETY: both arrays have an element per entry.
     unsafe {

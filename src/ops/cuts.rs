@@ -35,16 +35,21 @@ pub(super) struct ProductTiling {
 
 by_value!(ProductTiling);
 
+/// The rows of each block that one group takes.
+fn patch_rows(block: BlockShape) -> usize {
+    even_part(block.rows(), PATCH_ROWS)
+}
+
 impl ProductTiling {
-    pub(super) fn new(block: BlockShape, value_bytes: usize) -> Self {
-        let rows = even_part(block.rows(), PATCH_ROWS);
+    pub(super) fn new(block: BlockShape, matrix_rows: usize, value_bytes: usize) -> Self {
+        let rows = patch_rows(block);
         // In a column-major block, neighbouring strips are neighbours in memory already.
         let is_along_strips = block.layout() == BlockLayout::RowMajor || block.rows() == 1;
         let lanes = if is_along_strips { block.cols() * value_bytes / LANE_BYTES } else { 1 };
         Self {
             block: block.view(),
             rows: Divisor::new(rows),
-            patches_down: block.rows().div_ceil(rows) as u32,
+            patches_down: block.rows().min(matrix_rows).div_ceil(rows) as u32,
             strip_lanes: 1 << lanes.clamp(1, 32).ilog2(),
         }
     }
@@ -55,7 +60,7 @@ impl Pattern {
     /// call waits to learn whether any row is split.
     pub(super) fn cuts(&self, stream: Stream, block: BlockShape) -> Result<&Cuts> {
         self.cuts.get_or_make(|| {
-            let rows = even_part(block.rows(), PATCH_ROWS);
+            let rows = patch_rows(block);
             let capacity = (TILE / rows).min(SPAN_ELEMENTS / (rows * block.cols())).max(1);
             let slack = capacity / SLACK;
             let step = capacity - slack;

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::primitives::{TILE, even_part};
 use crate::formats::{Divisor, HybPattern, INDEX_BYTES, Offsets, Pattern};
-use crate::runtime::{Address, Argument, Buffer, Launch, Scratch, Stream, by_value, kernels};
+use crate::runtime::{Buffer, Launch, Scratch, Stream, by_value, kernels};
 use crate::{DeviceCsr, DeviceGebsr, DeviceHyb, HybWidth, Result, Scalar};
 
 kernels! {
@@ -30,14 +30,6 @@ kernels! {
 /// `Entries` of `kernels/hyb.hip`: indices, unless only values move, and values.
 type Source<'a, T> = (Option<&'a Buffer<i32>>, &'a Buffer<T>);
 type Target<'a, T> = (Option<&'a mut Buffer<i32>>, &'a mut Buffer<T>);
-
-impl<A: Argument<Raw = Address>, B: Argument<Raw = Address>> Argument for (A, B) {
-    type Raw = [Address; 2];
-
-    fn bind(self, stream: Stream) -> Result<Self::Raw> {
-        Ok([self.0.bind(stream)?, self.1.bind(stream)?])
-    }
-}
 
 /// `EllTiling` of `kernels/hyb.hip`.
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -1,8 +1,8 @@
-//! The operations. Each file holds an operation's methods and its launch sequence, and is named
-//! like its kernel file where it has one.
+//! The operations. Each file holds an operation's methods and its launch sequence. Its `kernels!`
+//! names the kernel file, which is its namesake unless several operations share one.
 
 mod analyze;
-mod block_fill;
+mod block_estimate;
 mod block_pattern;
 pub(crate) mod check;
 mod compress;

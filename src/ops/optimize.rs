@@ -6,7 +6,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::block_fill::BlockEstimates;
+use super::block_estimate::BlockEstimates;
 use super::block_pattern::CountedBlocks;
 use super::product::{Multiply, Product};
 use crate::formats::{Stencil, begin};

@@ -65,7 +65,7 @@ impl<'a, T: Scalar> RowProduct<'a, T> {
     pub(super) fn run(mut self, product: &mut Product<'_, T>) -> Result<()> {
         let Self { pattern, values, block, cuts: Cuts { cuts, splits_rows, .. }, .. } = self;
         let (stream, update, carries) = (product.stream, product.update(), &mut self.carries);
-        let tiling = ProductTiling::new(block, size_of::<T>());
+        let tiling = ProductTiling::new(block, product.shape.0, size_of::<T>());
         let spans = cuts.len() - 1;
         let launch = stream.groups(spans * tiling.patches_down as usize);
         let launch = launch.specialised(values.len(), &tiling, pattern.offsets.is_narrow());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::block_fill::BlockEstimates;
+use super::block_estimate::BlockEstimates;
 use super::block_pattern::CountedBlocks;
 use super::primitives::Tiling;
 use crate::formats::{GebsrPattern, Pattern};

@@ -54,8 +54,9 @@ impl Runs {
 
 impl Coordinates {
     /// The coordinates of a pattern whose rows may be unsorted.
-    pub(crate) fn of(stream: Stream, pattern: Pattern) -> Result<Self> {
-        Ok(Self { shape: pattern.shape, rows: pattern.entry_rows(stream)?, cols: pattern.indices })
+    pub(crate) fn of(stream: Stream, pattern: &Pattern) -> Result<Self> {
+        let cols = pattern.indices.duplicate(stream)?;
+        Ok(Self { shape: pattern.shape, rows: pattern.entry_rows(stream)?, cols })
     }
 
     /// Sorts by row and column, and takes any `values` along.

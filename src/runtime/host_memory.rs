@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 /// From this size on a request is checked against the memory that is really there: the system
 /// grants more than it has, and kills the process when the pages are touched.
-const CHECKED_BYTES: usize = 1 << 30;
+const CHECKED_BYTES: usize = 64 << 20;
 const PAGE_BYTES: usize = 4 << 10;
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 

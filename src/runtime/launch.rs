@@ -46,6 +46,15 @@ impl<A: Argument<Raw: Default>> Argument for Option<A> {
     }
 }
 
+/// A pair is a struct of two pointers.
+impl<A: Argument<Raw = Address>, B: Argument<Raw = Address>> Argument for (A, B) {
+    type Raw = [Address; 2];
+
+    fn bind(self, stream: Stream) -> Result<Self::Raw> {
+        Ok([self.0.bind(stream)?, self.1.bind(stream)?])
+    }
+}
+
 /// Makes types that are laid out like their C++ twins into kernel arguments.
 macro_rules! by_value {
     ($($plain:ty),*) => {$(
@@ -139,7 +148,7 @@ impl Launch {
         }
         log::trace!("{name} on {groups} groups of {}", stream.device);
         let instance = Instance { program, value_kind: program.value_kind(values), assumptions };
-        let kernel = stream.device.0.modules.kernel(stream.backend(), &instance, name)?;
+        let kernel = stream.device.0.modules.kernel(stream.device, &instance, name)?;
         let grid = Grid { kernel, name, groups, group_threads: program.group_threads, arguments };
         // SAFETY: the kernel was just loaded, and the caller vouches for the arguments.
         unsafe { stream.backend().launch(stream.handle, &grid) }

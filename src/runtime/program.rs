@@ -7,8 +7,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::backend::{Backend, Handle};
-use crate::Result;
+use super::backend::Handle;
+use super::device::Device;
+use crate::{Error, Result};
 
 /// The size of a kernel's `Value` in bytes, and whether it is complex.
 pub(crate) type ValueKind = (u32, bool);
@@ -79,17 +80,18 @@ impl Modules {
         self.0.lock().keys().cloned().collect()
     }
 
-    pub(super) fn kernel(
-        &self,
-        backend: &dyn Backend,
-        instance: &Instance,
-        name: &str,
-    ) -> Result<Handle> {
+    pub(super) fn kernel(&self, device: Device, instance: &Instance, name: &str) -> Result<Handle> {
         // One lock per instance: a compilation holds up only the threads that need it.
         let module = self.0.lock().entry(instance.clone()).or_default().clone();
         let mut kernels = module.lock();
         if kernels.is_empty() {
-            *kernels = backend.load(instance)?;
+            *kernels = match device.0.backend.load(instance) {
+                Err(Error::OutOfMemory { .. }) => {
+                    device.trim();
+                    device.0.backend.load(instance)
+                }
+                loaded => loaded,
+            }?;
         }
         let position = instance.program.kernels.iter().position(|&kernel| kernel == name);
         Ok(kernels[position.expect("each declared kernel is in its file")])

@@ -111,6 +111,8 @@ fn zeros_are_zeros_in_reused_memory() -> Result<()> {
     let mut host = [1.0; 300];
     vector.download(&mut host)?;
     assert_bits("elements", &host, &[0.0; 300]);
+    DeviceMatrix::upload((20, 15), &[2.0; 300])?.download(&mut host)?;
+    assert_bits("elements", &host, &[2.0; 300]);
     assert_bits("elements", &DeviceMatrix::<f64>::zeros((20, 15))?.to_vec()?, &[0.0; 300]);
     Ok(())
 }

@@ -147,5 +147,9 @@ fn the_values_alone_download_into_a_slice_of_their_length() -> Result<()> {
     assert_eq!(values, [1.0, 2.0, 3.0, 9.0, 9.0, 9.0]);
     gebsr.download_values(&mut values)?;
     assert_eq!(values, [1.0, 0.0, 2.0, 0.0, 0.0, 3.0]);
+    let hyb = csr.to_hyb(1)?;
+    assert_fails!(hyb.download_values(&mut values), SizeMismatch);
+    hyb.download_values(&mut values[..3])?;
+    assert_eq!(values[..3], [1.0, 3.0, 2.0]);
     Ok(())
 }

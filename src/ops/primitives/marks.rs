@@ -28,7 +28,7 @@ pub(in crate::ops) struct Marks {
     pub(in crate::ops) count: usize,
 }
 
-/// `Marks` and `NewMarks` of `kernels/primitives/marks.h`.
+/// `NewMarks` of `kernels/primitives/marks.h`.
 #[repr(C)]
 pub(in crate::ops) struct NewMarks {
     words: Address,

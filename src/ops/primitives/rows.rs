@@ -1,4 +1,4 @@
-//! Between a pattern's offsets and the row of each entry.
+//! What follows from a pattern's offsets alone: the row of each entry, and the rows' lengths.
 
 use super::{PrefixPass, RowCounts, SelectPass, TILE, select, select::Selected};
 use crate::Result;
@@ -10,9 +10,13 @@ kernels! {
     fn find_tile_rows(pattern: &Pattern, step: u32, count: usize, tile_rows: &mut Buffer<u32>);
     fn expand_rows(pattern: &Pattern, tile_rows: &Buffer<u32>, entry_rows: &mut Buffer<i32>);
     fn offsets_of_rows(entry_rows: &Buffer<i32>, entries: usize, rows: u32, offsets: &mut Offsets);
+    fn search_offsets(entry_rows: &Buffer<i32>, entries: usize, rows: u32, offsets: &mut Offsets);
     fn count_row_lengths(pattern: &Pattern, pass: SelectPass);
     fn count_tails(pattern: &Pattern, width: usize, pass: PrefixPass);
 }
+
+/// With this many rows to an entry, writing the offsets is more work than reading the entries.
+const MOSTLY_EMPTY: usize = 8;
 
 impl Pattern {
     /// The pattern of entries whose `rows` ascend.
@@ -22,13 +26,16 @@ impl Pattern {
         rows: &Buffer<i32>,
         cols: Buffer<i32>,
     ) -> Result<Self> {
-        if rows.len() == 0 {
-            return Ok(Self::new(shape, Offsets::zeros(stream, shape.0 + 1)?, cols));
-        }
-        let mut offsets = Offsets::new(stream, shape.0 + 1, rows.len())?;
-        let launch = stream.tiles(rows.len() + 1);
-        // SAFETY: the rows ascend inside the shape, so each offset is written once.
-        unsafe { offsets_of_rows(launch, rows, rows.len(), shape.0 as u32, &mut offsets) }?;
+        let (entries, last) = (rows.len(), shape.0 as u32);
+        let mut offsets = Offsets::new(stream, shape.0 + 1, entries)?;
+        // SAFETY: the rows ascend inside the shape, so either kernel writes each offset once.
+        unsafe {
+            if shape.0 > MOSTLY_EMPTY * entries {
+                search_offsets(stream.tiles(shape.0 + 1), rows, entries, last, &mut offsets)
+            } else {
+                offsets_of_rows(stream.tiles(entries + 1), rows, entries, last, &mut offsets)
+            }
+        }?;
         Ok(Self::new(shape, offsets, cols))
     }
 

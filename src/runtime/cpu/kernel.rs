@@ -10,7 +10,7 @@ use crate::runtime::program::{Instance, ValueKind};
 /// `HostKernel` of `kernels/platform/host.h`.
 #[repr(C)]
 pub(in crate::runtime) struct HostKernel {
-    run: unsafe extern "C" fn(arguments: *const *mut c_void, group: usize, groups: usize),
+    run: unsafe extern "C" fn(arguments: *const *mut c_void, group: usize),
     parameter_bytes: *const usize,
     parameters: usize,
 }
@@ -38,7 +38,6 @@ pub(in crate::runtime) fn find(modules: &[HostModule], instance: &Instance) -> R
 pub(in crate::runtime) struct Call {
     kernel: &'static HostKernel,
     arguments: ArgumentPointers,
-    groups: usize,
 }
 
 // SAFETY: the arguments are only read.
@@ -57,7 +56,7 @@ impl Call {
         };
         let declared = grid.arguments.iter().map(|argument| &argument.bytes);
         assert!(declared.eq(parameter_bytes), "`{}` takes {parameter_bytes:?} bytes", grid.name);
-        Self { kernel, arguments: grid.argument_pointers(), groups: grid.groups }
+        Self { kernel, arguments: grid.argument_pointers() }
     }
 
     /// Runs one thread of `group`.
@@ -66,6 +65,6 @@ impl Call {
     /// The grid's arguments are alive, and meet the kernel's conditions.
     pub(in crate::runtime) unsafe fn run(&self, group: usize) {
         // SAFETY: passed on to the caller.
-        unsafe { (self.kernel.run)(self.arguments.as_ptr(), group, self.groups) }
+        unsafe { (self.kernel.run)(self.arguments.as_ptr(), group) }
     }
 }

@@ -26,6 +26,17 @@ impl Gpu {
         result.map_err(|failure| self.error(failure.call, self.driver.explain(failure)))
     }
 
+    /// Like [`run`](Self::run), but gives `None` where memory runs out.
+    fn run_if_room<T>(
+        &self,
+        calls: impl FnOnce(&DriverApi) -> Result<T, Failure>,
+    ) -> Result<Option<T>> {
+        self.run(|api| match calls(api) {
+            Err(failure) if failure.status == api::OUT_OF_MEMORY => Ok(None),
+            other => other.map(Some),
+        })
+    }
+
     fn error(&self, call: &'static str, reason: String) -> Error {
         Error::Driver { device: self.name.clone(), call, reason }
     }
@@ -52,21 +63,14 @@ impl Backend for Gpu {
 
     fn allocate(&self, space: Space, bytes: usize) -> Result<Option<Address>> {
         let mut address = Address::default();
-        self.run(|api| {
-            // SAFETY: the pointer is to a local.
-            let allocated = unsafe {
-                match space {
-                    Space::Device => call!(api.allocate, &mut address, bytes),
-                    Space::Pinned => {
-                        call!(api.allocate_pinned, &mut address, bytes, api::PINNED_FLAGS)
-                    }
-                }
-            };
-            match allocated {
-                Err(failure) if failure.status == api::OUT_OF_MEMORY => Ok(None),
-                other => other.map(|()| Some(address)),
+        // SAFETY: the pointer is to a local.
+        let allocated = self.run_if_room(|api| unsafe {
+            match space {
+                Space::Device => call!(api.allocate, &mut address, bytes),
+                Space::Pinned => call!(api.allocate_pinned, &mut address, bytes, api::PINNED_FLAGS),
             }
-        })
+        })?;
+        Ok(allocated.map(|()| address))
     }
 
     unsafe fn free(&self, space: Space, address: Address, _: usize) {
@@ -128,7 +132,7 @@ impl Backend for Gpu {
     fn load(&self, instance: &Instance) -> Result<Vec<Handle>> {
         // HIP may read the code again when a kernel first runs. Modules are never unloaded.
         let code: &'static [u8] = self.machine_code(instance)?.leak();
-        self.run(|api| {
+        let kernels = self.run_if_room(|api| {
             let mut module = Handle::NULL;
             // SAFETY: the code is the compiler's own, or has its checksum.
             unsafe { call!(api.load_module, &mut module, code.as_ptr().cast()) }?;
@@ -139,6 +143,10 @@ impl Backend for Gpu {
                 unsafe { call!(api.kernel, &mut kernel, module, name.as_ptr()) }.map(|()| kernel)
             };
             instance.program.kernels.iter().map(find).collect()
+        })?;
+        kernels.ok_or_else(|| Error::OutOfMemory {
+            device: self.name.clone(),
+            bytes: code.len() as u128,
         })
     }
 

@@ -19,7 +19,6 @@ pub(super) const MOST_LANES: usize = 64;
 pub(super) struct Group<'a> {
     pub(super) call: Call,
     pub(super) index: Cell<usize>,
-    pub(super) count: usize,
     pub(super) wave_width: usize,
     pub(super) global: GlobalMemory<'a>,
     pub(super) shared: RefCell<&'a mut SharedMemory>,

@@ -24,7 +24,6 @@ hooks! {
     thread;
     fn gpusparse_thread() -> u32 { thread.index as u32 }
     fn gpusparse_group_index() -> u32 { thread.group.index.get() as u32 }
-    fn gpusparse_group_count() -> u32 { thread.group.count as u32 }
     fn gpusparse_shared(site: &'static SharedSite) -> Address { thread.shared(site) }
     fn gpusparse_barrier(line: SourceLine) { thread.stop(Stop::Barrier(line)) }
     fn gpusparse_wave_barrier(line: SourceLine) { thread.stop(Stop::WaveBarrier(line)) }

@@ -43,7 +43,6 @@ impl Processor {
             // SAFETY: passed on to the caller.
             call: unsafe { Call::new(grid) },
             index: Cell::default(),
-            count: grid.groups,
             wave_width,
             global: GlobalMemory::new(&simulator.arrays),
             arena: self.shared.start_kernel(),

@@ -29,6 +29,7 @@ fn specialised_instances<T: Scalar>(blocks: &[BlockShape]) -> Result<Vec<Instanc
     let indices = (0..SIDE * SIDE).map(|entry| entry % SIDE).collect();
     let full = CsMat::new((SIDE, SIDE), offsets, indices, vec![T::one(); SIDE * SIDE]);
     let csr = DeviceCsr::upload_to(&device, &full)?;
+    csr.to_hyb(100)?.to_csr()?;
     for &block in blocks {
         let gebsr = csr.to_gebsr_with(block)?;
         gebsr.to_csr()?;

@@ -8,7 +8,7 @@ use crate::runtime::{Buffer, Stream, kernels};
 use crate::{BlockShape, Result};
 
 kernels! {
-    BLOCK_FILL;
+    BLOCK_ESTIMATE;
     fn sample_blocks(csr: &Pattern, tile_rows: &Buffer<u32>, samples: u32, shares: &mut Buffer<u64>);
 }
 

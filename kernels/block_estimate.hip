@@ -3,7 +3,7 @@
 // A block with n entries gets 1/n from each of them, so the mean of 1/n over a sample of entries,
 // times their number, estimates the blocks. One small bitmap around an entry gives n for every
 // shape. The shares are summed as integers, so every device gets the same sums.
-#include "pattern.h"
+#include "primitives/pattern.h"
 
 // Every shape up to SMALL_SIDE, then the squares of twice that up to LARGE_SIDE.
 constexpr u32 SMALL_SIDE = 8, LARGE_SIDE = 64, CANDIDATES = SMALL_SIDE * SMALL_SIDE + 3;
