@@ -4,6 +4,11 @@
 // it is its row's first in the block, and no earlier row of the block row has one there. A block's
 // place in its block row is then the number of leaders to its left, which `place_blocks` sums over
 // the rows as differences of ranks.
+#ifdef NARROW_OFFSETS
+#define REGISTERS 32
+#else
+#define REGISTERS 48
+#endif
 #include "blocks.h"
 #include "primitives/marks.h"
 #include "primitives/rows.h"

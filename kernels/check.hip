@@ -1,4 +1,5 @@
 // Checks arrays that came from outside, before any other kernel trusts them.
+#define REGISTERS 96
 #include "primitives/pattern.h"
 
 // All start at 0. A position is stored as its complement, so that the maximum finds the first.

@@ -1,5 +1,6 @@
 // Products with the ELL part of HYB, and with a stencil. Neighbouring threads take neighbouring
 // rows, so every read of the matrix is coalesced.
+#define REGISTERS (VALUE_IS_COMPLEX ? 80 : 64)
 #include "dense_rows.h"
 #include "ell.h"
 #include "primitives/sums.h"

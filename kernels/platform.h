@@ -1,6 +1,8 @@
 // The only headers that know the target are this one and those in platform/.
 //
-// The host defines WAVE_WIDTH and GROUP_THREADS. Each target then provides:
+// The host defines WAVE_WIDTH and GROUP_THREADS. A program may define REGISTERS, a thread's budget
+// on NVIDIA, whose compiler otherwise picks one of its own and spills to meet it. Each target then
+// provides:
 //
 //   KERNEL, FN, METHOD      how kernels, functions and member functions are declared
 //   SHARED(Type, name)      storage that a group shares; it starts with no defined contents

@@ -3,6 +3,7 @@
 // A group first multiplies each strip of its span (one row of one block, or one CSR entry) with x,
 // reading the matrix in the order in which it is stored. It then adds up each line from shared
 // memory. `add_carries` finishes the rows that were split.
+#define REGISTERS (VALUE_BYTES == 16 ? 96 : VALUE_IS_COMPLEX ? 56 : VALUE_BYTES == 8 ? 40 : 48)
 #include "primitives/sums.h"
 #include "product.h"
 

@@ -4,6 +4,7 @@
 // entries are neighbours in one CSR row, and follow those of the strip in the block before. So a
 // thread walks along a row, and notes for each strip its first entry and a bit per column that is
 // there. Each element then counts the bits below its own to find its value.
+#define REGISTERS 48
 #include "blocks.h"
 #include "value.h"
 

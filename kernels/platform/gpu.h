@@ -1,7 +1,19 @@
 // hipRTC and NVRTC.
 #pragma once
 
-#define KERNEL extern "C" __global__ __launch_bounds__(GROUP) void
+#if defined(REGISTERS) && !defined(__HIPCC_RTC__)
+// A multiprocessor has 64 Ki registers, and room for this many threads.
+constexpr u32 RESIDENT_THREADS = __CUDA_ARCH__ == 750                           ? 1024
+                                 : __CUDA_ARCH__ % 100 || __CUDA_ARCH__ >= 1100 ? 1536
+                                                                                : 2048;
+constexpr u32 BUDGET_THREADS = 65536 / (REGISTERS);
+#define BOUNDS \
+  GROUP, (BUDGET_THREADS < RESIDENT_THREADS ? BUDGET_THREADS : RESIDENT_THREADS) / GROUP
+#else
+#define BOUNDS GROUP
+#endif
+
+#define KERNEL extern "C" __global__ __launch_bounds__(BOUNDS) void
 #define FN __device__ inline __attribute__((always_inline))
 #define METHOD FN
 #define SHARED(Type, name) __shared__ Type name
