@@ -3,6 +3,7 @@
 // ELL is the transpose of the first `width` entries of each row. A group takes a patch of rows and
 // slots through shared memory, so that it walks CSR along rows and ELL along slots. The rest of
 // each row is the *tail*, which is compressed like CSR, and which groups split by entries.
+#define REGISTERS (VALUE_BYTES == 16 ? 80 : 48)
 #include "primitives/pattern.h"
 #include "value.h"
 

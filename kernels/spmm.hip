@@ -2,7 +2,7 @@
 //
 // A team of threads takes one line and lies across the columns, so it reads whole rows of X. A long
 // line would keep one team busy while the rest idle, so all teams share it afterwards.
-#define REGISTERS (VALUE_IS_COMPLEX ? 80 : 64)
+#define REGISTERS (VALUE_BYTES == 8 && !VALUE_IS_COMPLEX ? 64 : 80)
 #include "dense_rows.h"
 
 constexpr u32 LONG_TERMS = 128;
