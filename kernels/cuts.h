@@ -20,6 +20,7 @@ struct ProductTiling {
   u32 strip_lanes;  // that share one row of one block
 };
 
+// A constant, so that CSR pays nothing for blocks even where a program is not specialised.
 FN ProductTiling csr_tiling() {
   Divisor one = {1, 1, 0};
   return {{one, one, 0}, one, 1, 1};

@@ -2,7 +2,11 @@
 //
 // A team of threads takes one line and lies across the columns, so it reads whole rows of X. A long
 // line would keep one team busy while the rest idle, so all teams share it afterwards.
-#define REGISTERS (VALUE_BYTES == 8 && !VALUE_IS_COMPLEX ? 64 : 80)
+#if defined(KNOWN_WORDS) && !VALUE_IS_COMPLEX
+#define REGISTERS 64
+#else
+#define REGISTERS 96
+#endif
 #include "dense_rows.h"
 
 constexpr u32 LONG_TERMS = 128;
@@ -79,25 +83,19 @@ struct StagedEntries {
   Value values[TILE];
 };
 
-KERNEL csr_spmm(Pattern csr, Value const* values, Cut const* cuts, Operands dense, Update update,
-                Value* carries) {
-  SHARED(StagedEntries, staged);
-  Span span(csr_tiling(), cuts);
-  i64 first = span.from.block;
-  pipeline(
-      span.blocks(),
-      [&](u32 i) {
-        return Entry{load_once(csr.indices + first + i), load_once(values + first + i)};
-      },
-      [&](u32 i, Entry term) { staged.indices[i] = term.col, staged.values[i] = term.value; });
-  multiply_span<false>(csr.offsets, staged.indices, staged.values, {span, dense, update, carries});
-}
-
-KERNEL gebsr_spmm(Pattern blocks, Value const* values, Cut const* cuts, ProductTiling given,
-                  Operands dense, Update update, Value* carries) {
+KERNEL spmm(Pattern blocks, Value const* values, Cut const* cuts, ProductTiling given,
+            Operands dense, Update update, Value* carries) {
   Span span(known(given), cuts);
   i64 size = span.tiling.block.size();
+  u32 const* indices = blocks.indices + span.from.block;
   values += span.from.block * size;
-  multiply_span<true>(blocks.offsets, blocks.indices + span.from.block, values,
-                      {span, dense, update, carries});
+  if (size > 1)
+    return multiply_span<true>(blocks.offsets, indices, values, {span, dense, update, carries});
+
+  SHARED(StagedEntries, staged);
+  pipeline(
+      span.blocks(), [&](u32 i) { return Entry{load_once(indices + i), load_once(values + i)}; },
+      [&](u32 i, Entry entry) { staged.indices[i] = entry.col, staged.values[i] = entry.value; });
+  multiply_span<false>(blocks.offsets, staged.indices, staged.values,
+                       {Span(csr_tiling(), cuts), dense, update, carries});
 }

@@ -3,7 +3,11 @@
 // A group first multiplies each strip of its span (one row of one block, or one CSR entry) with x,
 // reading the matrix in the order in which it is stored. It then adds up each line from shared
 // memory. `add_carries` finishes the rows that were split.
-#define REGISTERS (VALUE_BYTES == 16 ? 96 : VALUE_IS_COMPLEX ? 56 : VALUE_BYTES == 8 ? 40 : 48)
+#if !defined(KNOWN_WORDS) || VALUE_BYTES == 16
+#define REGISTERS 96
+#else
+#define REGISTERS (VALUE_BYTES == 8 && !VALUE_IS_COMPLEX ? 40 : 56)
+#endif
 #include "primitives/sums.h"
 #include "product.h"
 
@@ -56,8 +60,8 @@ template <u32 BATCH, u32 RUN, bool MAY_OVERHANG>
 FN void multiply_span(Pattern pattern, Value const* values, Outlet outlet, StripSums& sums) {
   Span span = outlet.span;
   Block block = span.tiling.block;
-  u32 const* indices = pattern.indices + span.from.block;
-  values += span.from.block * block.size();
+  u32 const* indices = as_base(pattern.indices + span.from.block);
+  values = as_base(values + span.from.block * block.size());
   auto product = [&](u32 b, u32 i, u32 member, u32 lanes) {
     return strip_product<RUN, MAY_OVERHANG>(
         block, values + block.element(b, span.row_in_block(i), 0),
@@ -75,25 +79,23 @@ FN void multiply_span(Pattern pattern, Value const* values, Outlet outlet, Strip
   });
 }
 
-KERNEL csr_spmv(Pattern csr, Value const* values, Cut const* cuts, Operands dense, Update update,
-                Value* carries) {
-  SHARED(StripSums, sums);
-  dense.cols = 1;
-  multiply_span<8, 1, false>(csr, values, {Span(csr_tiling(), cuts), dense, update, carries}, sums);
-}
-
-KERNEL gebsr_spmv(Pattern blocks, Value const* values, Cut const* cuts, ProductTiling given,
-                  Operands dense, Update update, Value* carries) {
+KERNEL spmv(Pattern blocks, Value const* values, Cut const* cuts, ProductTiling given,
+            Operands dense, Update update, Value* carries) {
   constexpr u32 RUN = 16 / sizeof(Value);
   SHARED(StripSums, sums);
   dense.cols = 1;
-  Outlet outlet = {Span(known(given), cuts), dense, update, carries};
-  Block block = outlet.span.tiling.block;
-  if (blocks.cols * block.cols != dense.x_rows) {
-    multiply_span<4, 1, true>(blocks, values, outlet, sums);
+  auto outlet = [&](ProductTiling tiling) {
+    return Outlet{Span(tiling, cuts), dense, update, carries};
+  };
+  ProductTiling tiling = known(given);
+  Block block = tiling.block;
+  if (block.size() == 1) {
+    multiply_span<8, 1, false>(blocks, values, outlet(csr_tiling()), sums);
+  } else if (blocks.cols * block.cols != dense.x_rows) {
+    multiply_span<4, 1, true>(blocks, values, outlet(tiling), sums);
   } else if (!block.is_col_major && block.cols % RUN == 0) {
-    multiply_span<4, RUN, false>(blocks, values, outlet, sums);
+    multiply_span<4, RUN, false>(blocks, values, outlet(tiling), sums);
   } else {
-    multiply_span<4, 1, false>(blocks, values, outlet, sums);
+    multiply_span<4, 1, false>(blocks, values, outlet(tiling), sums);
   }
 }

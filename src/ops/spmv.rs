@@ -10,11 +10,7 @@ type CutList = Buffer<[u64; 2]>;
 
 kernels! {
     SPMV;
-    fn csr_spmv<T: Scalar>(
-        csr: &Pattern, values: &Buffer<T>, cuts: &CutList, dense: &mut Product<'_, T>,
-        update: Update<T>, carries: &mut ScratchLease<'_>,
-    );
-    fn gebsr_spmv<T: Scalar>(
+    fn spmv<T: Scalar>(
         blocks: &Pattern, values: &Buffer<T>, cuts: &CutList, tiling: ProductTiling,
         dense: &mut Product<'_, T>, update: Update<T>, carries: &mut ScratchLease<'_>,
     );
@@ -22,11 +18,7 @@ kernels! {
 
 kernels! {
     SPMM;
-    fn csr_spmm<T: Scalar>(
-        csr: &Pattern, values: &Buffer<T>, cuts: &CutList, dense: &mut Product<'_, T>,
-        update: Update<T>, carries: &mut ScratchLease<'_>,
-    );
-    fn gebsr_spmm<T: Scalar>(
+    fn spmm<T: Scalar>(
         blocks: &Pattern, values: &Buffer<T>, cuts: &CutList, tiling: ProductTiling,
         dense: &mut Product<'_, T>, update: Update<T>, carries: &mut ScratchLease<'_>,
     );
@@ -69,18 +61,10 @@ impl<'a, T: Scalar> RowProduct<'a, T> {
         let spans = cuts.len() - 1;
         let launch = stream.groups(spans * tiling.patches_down as usize);
         let launch = launch.specialised(values.len(), &tiling, pattern.offsets.is_narrow());
+        let kernel = if product.cols == 1 { spmv } else { spmm };
         // SAFETY: the cuts are this pattern's, the operands fit it, and each span has its carries.
         unsafe {
-            match (block.size(), product.cols) {
-                (1, 1) => csr_spmv(launch, pattern, values, cuts, product, update, carries),
-                (1, _) => csr_spmm(launch, pattern, values, cuts, product, update, carries),
-                (_, 1) => {
-                    gebsr_spmv(launch, pattern, values, cuts, tiling, product, update, carries)
-                }
-                (_, _) => {
-                    gebsr_spmm(launch, pattern, values, cuts, tiling, product, update, carries)
-                }
-            }?;
+            kernel(launch, pattern, values, cuts, tiling, product, update, carries)?;
             if *splits_rows {
                 let width = block.rows() * product.cols;
                 let launch = stream.threads(spans * width);

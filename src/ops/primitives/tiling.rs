@@ -14,7 +14,7 @@ const PATCH_ROWS: usize = GROUP_THREADS;
 /// The strips of one thread. An odd number spreads the threads over the banks of shared memory.
 const RUN_BLOCKS: usize = 7;
 /// More elements to a group would leave too few groups to share out evenly.
-const GROUP_ELEMENTS: usize = 4096;
+const GROUP_ELEMENTS: usize = 2048;
 
 /// `Tiling` of `kernels/blocks.h`.
 #[derive(Clone, Copy, Pod, Zeroable)]
