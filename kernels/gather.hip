@@ -12,20 +12,29 @@ KERNEL gather_entries(Marks marks, Pattern pattern, Value const* values, u32 ent
   u32 tile = entry_tiles - 1 - group_index();
   i64 first = i64(tile) * TILE, start = marks.tile_starts[tile];
   u32 count = marks.tile_starts[tile + 1] - start;
+  if (count == 0) return;
 
   using Sources = Array<u16, TILE>;
   SHARED(Sources, sources);
   marks.for_each_marked(tile, [&](u32 i, u32 rank) { sources[rank] = i; });
   barrier();
-  pipeline(
-      count,
-      [&](u32 rank) {
-        i64 entry = first + sources[rank];
-        return Entry{pattern.indices[entry], values ? values[entry] : Value{}};
+  // The first few threads sit out, so that every wave's stores start on a line.
+  u32 idle = start % 32;
+  u32 const* from_indices = as_base(pattern.indices + first);
+  Value const* from_values = values ? as_base(values + first) : nullptr;
+  u32* to_indices = as_base(new_indices + (start - idle));
+  Value* to_values = values ? as_base(new_values + (start - idle)) : nullptr;
+  pipeline<4>(
+      idle + count,
+      [&](u32 t) {
+        if (t < idle) return Entry{};
+        u32 i = sources[t - idle];
+        return Entry{from_indices[i], values ? from_values[i] : Value{}};
       },
-      [&](u32 rank, Entry entry) {
-        new_indices[start + rank] = entry.col;
-        if (values) new_values[start + rank] = entry.value;
+      [&](u32 t, Entry entry) {
+        if (t < idle) return;
+        to_indices[t] = entry.col;
+        if (values) to_values[t] = entry.value;
       });
 }
 

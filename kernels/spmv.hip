@@ -92,10 +92,10 @@ KERNEL spmv(Pattern blocks, Value const* values, Cut const* cuts, ProductTiling 
   if (block.size() == 1) {
     multiply_span<8, 1, false>(blocks, values, outlet(csr_tiling()), sums);
   } else if (blocks.cols * block.cols != dense.x_rows) {
-    multiply_span<4, 1, true>(blocks, values, outlet(tiling), sums);
+    multiply_span<2, 1, true>(blocks, values, outlet(tiling), sums);
   } else if (!block.is_col_major && block.cols % RUN == 0) {
-    multiply_span<4, RUN, false>(blocks, values, outlet(tiling), sums);
+    multiply_span<2, RUN, false>(blocks, values, outlet(tiling), sums);
   } else {
-    multiply_span<4, 1, false>(blocks, values, outlet(tiling), sums);
+    multiply_span<2, 1, false>(blocks, values, outlet(tiling), sums);
   }
 }

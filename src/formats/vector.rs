@@ -14,7 +14,7 @@ use crate::{Device, Error, Result, Scalar};
 /// ```
 /// use gpusparse::DeviceVector;
 ///
-/// let x = DeviceVector::upload(&[3.0, 4.0])?;
+/// let x = DeviceVector::upload(&[3.0_f64, 4.0])?;
 /// let mut y = x.clone();
 /// y.axpby(2.0, &x, 1.0)?;
 /// assert_eq!(y.to_vec()?, [9.0, 12.0]);

@@ -104,6 +104,12 @@ pub(crate) trait Backend: Send + Sync {
     /// Waits for the work that is on `stream` now.
     fn synchronize(&self, stream: Handle) -> Result<()>;
 
+    /// Watches for a short while for queued work to set `has_arrived`, which is sooner than a driver
+    /// reports that work as done. Tells whether it did.
+    fn watch(&self, _has_arrived: &dyn Fn() -> bool) -> bool {
+        false
+    }
+
     /// Makes later work on `stream` wait for the work that is on `earlier` now.
     fn order(&self, stream: Handle, earlier: Handle) -> Result<()>;
 

@@ -1,5 +1,7 @@
 //! Pinned host memory, which is slow to allocate and so is reused.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use bytemuck::Pod;
 use parking_lot::Mutex;
 
@@ -73,6 +75,21 @@ by_value!(Mailbox);
 const MAILBOX_BYTES: usize = 64;
 
 impl Stream {
+    /// Waits for a count, which the last kernel of `queue` stores once, as a whole. That kernel may
+    /// still be running when this returns.
+    pub(crate) fn receive_count(self, queue: impl FnOnce(Mailbox) -> Result<()>) -> Result<usize> {
+        const NONE: usize = usize::MAX;
+        let pinned = Pinned::take(self, MAILBOX_BYTES)?;
+        // SAFETY: the memory is aligned, and outlives the reference.
+        let count = unsafe { AtomicUsize::from_ptr(pinned.pointer()) };
+        count.store(NONE, Ordering::SeqCst);
+        let queued = queue(Mailbox(pinned.address));
+        if queued.is_err() || !self.backend().watch(&|| count.load(Ordering::Acquire) != NONE) {
+            self.synchronize().and(queued)?;
+        }
+        Ok(count.load(Ordering::Acquire))
+    }
+
     /// Waits for the result that `queue`'s kernel leaves in the mailbox; 0 if it leaves none.
     pub(crate) fn receive<T: Pod>(self, queue: impl FnOnce(Mailbox) -> Result<()>) -> Result<T> {
         const { assert!(size_of::<T>() <= MAILBOX_BYTES) };

@@ -25,7 +25,7 @@ pub(super) fn tile_starts(stream: Stream, counts: &Buffer<i64>) -> Result<(Buffe
     let mut span_sums = Buffer::new(stream, spans - 1)?;
     let mut starts = Buffer::new(stream, tiles + 1)?;
     // SAFETY: all spans but the last are full, and `starts` has one more element than `counts`.
-    let total = stream.receive(|total| unsafe {
+    let total = stream.receive_count(|total| unsafe {
         sum_spans(stream.groups(spans - 1), counts, span, &mut span_sums)?;
         scan_tiles(stream.groups(spans), counts, tiles as u32, span, &span_sums, &mut starts, total)
     })?;

@@ -41,13 +41,20 @@ struct DigitCounts {
 by_value!(DigitCounts);
 
 impl Digit {
-    /// The fewest equal digits of at most `most_bits` that cover keys up to `largest`, from the
-    /// lowest. There is at least one.
+    /// The fewest digits of at most `most_bits` that cover keys up to `largest`, from the lowest.
+    /// There is at least one. A pass costs more the more digits a tile holds, and in a banded matrix
+    /// it holds few of the top one. So that one is full, and the others share the remaining bits.
     pub(super) fn cover(largest: u64, most_bits: u32) -> impl DoubleEndedIterator<Item = Self> {
         let key_bits = largest.max(1).ilog2() + 1;
-        let count = key_bits.div_ceil(most_bits);
-        let bits = key_bits.div_ceil(count);
-        (0..count).map(move |index| Self { shift: index * bits, mask: (1 << bits) - 1 })
+        let low_bits = key_bits.saturating_sub(most_bits);
+        let low_digits = low_bits.div_ceil(most_bits);
+        let start = move |index| {
+            if index > low_digits { key_bits } else { low_bits * index / low_digits.max(1) }
+        };
+        (0..=low_digits).map(move |index| Self {
+            shift: start(index),
+            mask: (1 << (start(index + 1) - start(index))) - 1,
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! A GPU as a device.
 
 use std::ffi::CString;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::api::{self, DriverApi, Failure, call};
 use super::cache;
@@ -10,6 +10,9 @@ use super::driver::{Card, Driver};
 use crate::runtime::backend::{Address, Backend, Direction, Grid, Handle, Space};
 use crate::runtime::program::Instance;
 use crate::{Error, Result};
+
+/// Past this, the few microseconds that watching saves no longer matter.
+const LONGEST_WATCH: Duration = Duration::from_millis(1);
 
 pub(super) struct Gpu {
     pub(super) name: String,
@@ -92,6 +95,14 @@ impl Backend for Gpu {
     fn synchronize(&self, stream: Handle) -> Result<()> {
         // SAFETY: streams are never destroyed.
         self.run(|api| unsafe { call!(api.synchronize, stream) })
+    }
+
+    fn watch(&self, has_arrived: &dyn Fn() -> bool) -> bool {
+        let start = Instant::now();
+        while !has_arrived() && start.elapsed() < LONGEST_WATCH {
+            std::hint::spin_loop();
+        }
+        has_arrived()
     }
 
     fn order(&self, stream: Handle, earlier: Handle) -> Result<()> {
