@@ -12,9 +12,9 @@ KERNEL add_carries(Cut const* cuts, u32 spans, i64 width, Value const* carries, 
     u32 span = width == 1 ? carry : carry / width;
     Cut cut = cuts[span + 1];
     i64 element = cut.row * width + (carry - span * width);
-    bool is_first = cut.row_cuts > 0 && element < i64(dense.y_rows) * dense.cols;
+    bool is_first = cut.row_cuts() > 0 && element < i64(dense.y_rows) * dense.cols;
     return sum_of(
-        is_first ? u32(cut.row_cuts) : 0, [=](u32 k) { return carries[carry + k * width]; },
+        is_first ? cut.row_cuts() : 0, [=](u32 k) { return carries[carry + k * width]; },
         [=](Value sum) {
           if (is_first) dense.y[element] = dense.y[element] + scaled(update.alpha, sum);
         });

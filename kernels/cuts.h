@@ -9,8 +9,11 @@
 struct VECTOR_ALIGNED(16) Cut {
   i64 block;
   u32 row;
-  u32 splits_row : 1;
-  u32 row_cuts : 31;  // in the first cut that splits a row, how many do; else 0
+  u32 split;  // `splits_row` in the lowest bit, and `row_cuts` above it
+
+  METHOD u32 splits_row() const { return split & 1; }
+  // In the first cut that splits a row, how many do; else 0.
+  METHOD u32 row_cuts() const { return split >> 1; }
 };
 
 struct ProductTiling {
@@ -40,7 +43,7 @@ struct Span {
         to(cuts[index + 1]) {}
 
   METHOD u32 blocks() const { return to.block - from.block; }
-  METHOD u32 lines() const { return (to.row - from.row + to.splits_row) * tiling.rows; }
+  METHOD u32 lines() const { return (to.row - from.row + to.splits_row()) * tiling.rows; }
 
   struct Line {
     u32 block_row, i;         // row i of the group's rows of each block

@@ -12,7 +12,7 @@ KERNEL place_cuts(Pattern pattern, u32 step, u32 slack, i64 count, Cut* cuts, u6
     bool splits = block - start > slack;
     bool is_first = splits && block - start <= i64(slack) + step;
     u32 row_cuts = is_first ? (pattern.offsets[row + 1] - block) / step + 1 : 0;
-    cuts[own.first + i] = {splits ? block : start, row, splits, row_cuts};
+    cuts[own.first + i] = {splits ? block : start, row, row_cuts << 1 | splits};
     splits_any |= splits;
   });
   if (group_sum(u32(splits_any)) > 0 && thread() == 0) atomic_max(split_rows, 1);
