@@ -1,4 +1,4 @@
-// Which blocks a CSR matrix has, with no sort and no hash table.
+// Which blocks a CSR matrix has. Only very tall blocks need a sort, and none a hash table.
 //
 // A block's *leader* is its first entry in CSR order. `mark_leaders` finds them: an entry leads if
 // it is its row's first in the block, and no earlier row of the block row has one there. A block's

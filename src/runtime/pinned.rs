@@ -20,7 +20,7 @@ impl PinnedPool {
     pub(super) fn trim(&self, device: Device) {
         let idle = std::mem::take(&mut *self.idle.lock());
         for (address, bytes) in idle {
-            // SAFETY: `Pinned` waits for its work before it comes back.
+            // SAFETY: memory comes back only after the last access of the work that used it.
             unsafe { device.0.backend.free(Space::Pinned, address, bytes) }
         }
     }
