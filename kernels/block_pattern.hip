@@ -16,17 +16,20 @@
 // The entries that a thread looks at together: two 16-byte loads, and one byte of marks.
 constexpr u32 RUN = 8;
 
-// Entries that lead their block unless an earlier row reaches into it. Only some entries need that
-// search, so they are collected first, and no lane idles through it.
-struct Contenders {
+// Some of a tile's entries, in no order. Only some need a search, so they are collected first, and
+// no lane idles through it.
+struct EntryList {
   u32 count;
   u16 entries[TILE];
-  // Where in each run its rows begin, and those rows, by that place and then by run.
-  u8 row_starts[TILE / RUN];
+};
+
+// Where in each run its rows begin, and those rows, by that place and then by run.
+struct RunRows {
+  u8 starts[TILE / RUN];
   u32 rows[RUN][TILE / RUN];
 
-  METHOD u32 row_of(u32 i) const {
-    return rows[highest_one(row_starts[i / RUN] & low_bits<u32>(i % RUN + 1))][i / RUN];
+  METHOD u32 operator[](u32 i) const {
+    return rows[highest_one(starts[i / RUN] & low_bits<u32>(i % RUN + 1))][i / RUN];
   }
 };
 
@@ -66,20 +69,55 @@ FN bool reaches_into(Row row, u32 first_col, u32 width, u32 guess) {
   return false;
 }
 
-// The nearest row is tried first, and in it the same place: rows of one block tend to be alike.
-FN bool is_in_earlier_row(Pattern csr, Block block, u32 row, Offset entry) {
+// Whether an entry's block is in the row that is `first`, first + step, ... or `last` above it.
+// The same place in the row is tried first: rows of one block tend to be alike.
+FN bool is_in_rows_above(Pattern csr, Block block, u32 row, Offset entry, u32 first, u32 step,
+                         u32 last) {
   u32 first_col = block.cols.round_down(csr.indices[entry]);
   u32 guess = entry - csr.offsets[row];
-  UNROLL_BY(1) for (u32 above = block.rows.remainder(row); above > 0; above--) {
-    if (reaches_into(csr.row(--row), first_col, block.cols, guess)) return true;
+  UNROLL_BY(1) for (u32 above = first; above <= last; above += step) {
+    if (reaches_into(csr.row(row - above), first_col, block.cols, guess)) return true;
   }
   return false;
 }
 
-KERNEL mark_leaders(Pattern csr, u32 const* tile_rows, Block given, NewMarks leaders) {
+// The lanes that have use for `rows` rows, each of which takes a search.
+FN u32 lanes_for(u32 rows) { return 2 * rows - 1; }
+
+// Marks the contenders that no earlier row beats. The nearest row beats most. What it leaves is
+// collected again, so that a few entries get a lane for each of their other rows.
+FN void settle(Pattern csr, Block block, RunRows const& rows, EntryList const& contenders,
+               TileBits& bits) {
+  constexpr u32 SHORT_BLOCK_ROWS = 3;
+  SHARED(EntryList, finalists);
+  bool is_short = block.rows <= SHORT_BLOCK_ROWS;
+  Offset first_entry = Offset(group_index()) * TILE;
+  auto mark = [&](u32 i) { atomic_or(&bits[i / 32], 1u << i % 32); };
+  if (!is_short && thread() == 0) finalists.count = 0;
+  barrier();
+  for_each(contenders.count, [&](u32 k) {
+    u32 i = contenders.entries[k], above = block.rows.remainder(rows[i]);
+    u32 tried = is_short ? above : 1;
+    if (is_in_rows_above(csr, block, rows[i], first_entry + i, 1, 1, tried)) return;
+    if (tried == above) return mark(i);
+    finalists.entries[atomic_add(&finalists.count, 1u)] = i;
+  });
+  if (is_short) return;
+  barrier();
+  for_each_in_teams(finalists.count, lanes_for(block.rows - 2), [&](u32 k, Team team) {
+    u32 i = finalists.entries[k], above = team.is_spare ? 0 : block.rows.remainder(rows[i]);
+    u32 beaten =
+        is_in_rows_above(csr, block, rows[i], first_entry + i, 2 + team.member, team.size, above);
+    if (team_sum(beaten, team.size) == 0 && team.reports()) mark(i);
+  });
+}
+
+KERNEL mark_leaders(Pattern csr, u32 const* tile_rows, Tiling given, NewMarks leaders) {
   SHARED(TileBits, bits);
-  SHARED(Contenders, contenders);
-  Block block = known(given);
+  SHARED(RunRows, rows);
+  // Entries that lead their block unless an earlier row reaches into it.
+  SHARED(EntryList, contenders);
+  Block block = known(given).block;
   Tile tile = tile_of(csr.entries);
   RowCursor cursor(csr.offsets, tile_rows, group_index());
   if (thread() == 0) contenders.count = 0;
@@ -95,14 +133,14 @@ KERNEL mark_leaders(Pattern csr, u32 const* tile_rows, Block given, NewMarks lea
       opens_block |= start == cursor.start;
       for (u32 k = 0; k < count; k = least<Offset>(cursor.end - start, count)) {
         cursor.step_to(start + k);
-        contenders.rows[k][run] = cursor.row, row_starts |= 1 << k;
+        rows.rows[k][run] = cursor.row, row_starts |= 1 << k;
         in_top_row =
             block.rows.remainder(cursor.row) ? in_top_row & ~(~0u << k) : in_top_row | ~0u << k;
       }
       opens_block |= row_starts & ~1u;
     }
     reinterpret_cast<u8*>(&bits)[run] = opens_block & in_top_row;
-    contenders.row_starts[run] = row_starts;
+    rows.starts[run] = row_starts;
     if (u32 contending = opens_block & ~in_top_row) {
       u32 next = atomic_add(&contenders.count, count_ones(contending));
       for (; contending; contending &= contending - 1) {
@@ -110,28 +148,22 @@ KERNEL mark_leaders(Pattern csr, u32 const* tile_rows, Block given, NewMarks lea
       }
     }
   });
-  barrier();
-
-  for_each(contenders.count, [&](u32 k) {
-    u32 i = contenders.entries[k];
-    if (!is_in_earlier_row(csr, block, contenders.row_of(i), Offset(tile.first) + i)) {
-      atomic_or(&bits[i / 32], 1u << i % 32);
-    }
-  });
+  settle(csr, block, rows, contenders, bits);
   leaders.store(bits);
 }
 
 // How far a block's place is from its leader's rank. It moves past the leaders of later rows that
-// are to its left, and back past those of earlier rows that are to its right.
+// are to its left, and back past those of earlier rows that are to its right. This is the part of
+// one member of a team.
 FN Offset displacement(Pattern csr, Block block, Marks leaders, u32 row, Offset entry,
-                       u32 first_col) {
+                       u32 first_col, Team team) {
   u32 top = block.rows.round_down(row), others = least(block.rows - 1, csr.rows - 1 - top);
   auto before_row = [&](u32 i) { return leaders.rank(csr.offsets[i]); };
   // Where blocks are dense, the top row has all the leaders.
   if (block.rows > 2 && row == top && before_row(top + 1) == before_row(top + others + 1)) return 0;
   u32 guess = entry - csr.offsets[row];
   Offset moved = 0;
-  UNROLL_BY(1) for (u32 k = top; k < top + others; k++) {
+  UNROLL_BY(1) for (u32 k = top + team.member; k < top + others; k += team.size) {
     Row other = csr.row(k < row ? k : k + 1);
     Offset before = leaders.rank(other.start), after = leaders.rank(other.start + other.length);
     if (before == after) continue;
@@ -146,13 +178,24 @@ struct TileLeaders {
   u16 entries[TILE];
 };
 
-// The first `entry_tiles` groups write block columns, and the others the block rows' offsets.
-KERNEL place_blocks(Pattern csr, u32 const* tile_rows, Block given, Marks leaders, u32 entry_tiles,
-                    Offsets block_offsets, u32* block_cols) {
-  Block block = known(given);
-  u32 tile = group_index();
-  if (tile >= entry_tiles) {
-    return rank_offsets(tile - entry_tiles, leaders, csr, block.rows, block_offsets);
+// The blocks, and the block row of each tile of them, with a bound on all rows at the end.
+struct NewBlocks {
+  Offsets offsets;
+  u32* cols;
+  u32* patch_rows;
+  u32 entry_tiles, block_tiles;
+};
+
+// The first `entry_tiles` groups place blocks, and the others write the block rows' offsets.
+KERNEL place_blocks(Pattern csr, u32 const* tile_rows, Tiling given, Marks leaders,
+                    NewBlocks blocks) {
+  Block block = known(given).block;
+  u32 tile = group_index(), tile_blocks = known(given).tile_blocks;
+  if (tile >= blocks.entry_tiles) {
+    if (tile == blocks.entry_tiles && thread() == 0) {
+      blocks.patch_rows[blocks.block_tiles] = block.rows.quotient(most(csr.rows, 1u) - 1);
+    }
+    return rank_offsets(tile - blocks.entry_tiles, leaders, csr, block.rows, blocks.offsets);
   }
   Offset first_entry = Offset(tile) * TILE, first_rank = leaders.tile_starts[tile];
   u32 count = leaders.tile_starts[tile + 1] - first_rank;
@@ -161,21 +204,27 @@ KERNEL place_blocks(Pattern csr, u32 const* tile_rows, Block given, Marks leader
   SHARED(TileLeaders, own);
   RowCursor cursor(csr.offsets, tile_rows, tile);
   leaders.for_each_marked(tile, [&](u32 i, u32 rank) {
-    if (block.rows > 1) {
-      cursor.end == 0 ? cursor.jump_to(first_entry + i) : cursor.step_to(first_entry + i);
+    if (block.rows > 1 || (first_rank + rank) % tile_blocks == 0) {
+      cursor.move_to(first_entry + i);
       own.rows[staggered(rank)] = cursor.row;
     }
     own.entries[rank] = i;
   });
   barrier();
-  for_each(count, [&](u32 k) {
+  for_each_in_teams(count, lanes_for(most(block.rows - 1, 1u)), [&](u32 k, Team team) {
     Offset entry = first_entry + own.entries[k], place = first_rank + k;
     u32 block_col = block.cols.quotient(csr.indices[entry]);
     if (block.rows > 1) {
-      place +=
-          displacement(csr, block, leaders, own.rows[staggered(k)], entry, block_col * block.cols);
+      u32 row = own.rows[staggered(k)], first_col = block_col * block.cols;
+      Offset moved =
+          team.is_spare ? 0 : displacement(csr, block, leaders, row, entry, first_col, team);
+      place += team_sum(moved, team.size);
     }
-    block_cols[place] = block_col;
+    if (!team.reports()) return;
+    blocks.cols[place] = block_col;
+    if (place % tile_blocks == 0) {
+      blocks.patch_rows[place / tile_blocks] = block.rows.quotient(own.rows[staggered(k)]);
+    }
   });
 }
 

@@ -6,6 +6,9 @@
 #pragma once
 #include "blocks.h"
 
+// The most strips of a span, in a product with a vector.
+constexpr u32 SPAN_STRIPS = TILE;
+
 struct VECTOR_ALIGNED(16) Cut {
   i64 block;
   u32 row;

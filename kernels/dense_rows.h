@@ -46,12 +46,13 @@ struct Teams {
   }
 };
 
+constexpr u32 WIDEST_RUN = 32 / sizeof(Value);
+
 // Calls `body` with the widest teams whose reads are aligned.
 template <class Body>
 FN void with_teams(u32 cols, Body body) {
-  constexpr u32 WIDEST = 32 / sizeof(Value);
-  if (cols % WIDEST == 0) {
-    body(Teams<WIDEST>(cols));
+  if (cols % WIDEST_RUN == 0) {
+    body(Teams<WIDEST_RUN>(cols));
   } else {
     body(Teams<1>(cols));
   }

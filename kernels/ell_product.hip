@@ -2,33 +2,16 @@
 // rows, so every read of the matrix is coalesced.
 #define REGISTERS (VALUE_IS_COMPLEX ? 80 : 64)
 #include "dense_rows.h"
-#include "ell.h"
+#include "ell_row.h"
 #include "primitives/sums.h"
 
-// The product of slots first, first + step, ... of one row with a vector.
-template <bool IS_STENCIL>
-FN Value row_product(Ell ell, Value const* values, Value const* x, u32 row, u32 first, u32 step) {
-  constexpr u32 HELD = WAVE == 1 ? 1 : 8;
-  Value sum = {};
-  UNROLL_BY(1) for (; first < ell.width; first += HELD * step) {
-    u32 cols[HELD];
-    Value a[HELD];
-    UNROLL for (u32 k = 0, slot = first; k < HELD; k++, slot += step) {
-      cols[k] = slot < ell.width ? ell.col<IS_STENCIL>(row, slot) : PADDING;
-      a[k] = slot < ell.width ? load_once(values + ell.at(row, slot)) : Value{};
-    }
-    Value xs[HELD];
-    UNROLL for (u32 k = 0; k < HELD; k++) xs[k] = cols[k] != PADDING ? x[cols[k]] : Value{};
-    UNROLL for (u32 k = 0; k < HELD; k++) sum = multiply_add(a[k], xs[k], sum);
-  }
-  return sum;
-}
+constexpr u32 ELL_ROWS = GROUP_THREADS;
 
 // Too few rows cannot fill a GPU, so `slices` threads share each row, and leave their sums in
 // `shares`, by slice and then by row. With one slice, the sums go to y.
 KERNEL ell_spmv(Ell ell, Value const* values, u32 slices, Operands dense, Update update,
                 Value* shares) {
-  Tile own = tile_of(i64(slices) * ell.rows, group_index(), GROUP_THREADS);
+  Tile own = tile_of(i64(slices) * ell.rows, group_index(), ELL_ROWS);
   for_each(own.count, [&](u32 i) {
     u32 t = own.first + i;
     if (slices == 1) {
@@ -36,6 +19,16 @@ KERNEL ell_spmv(Ell ell, Value const* values, u32 slices, Operands dense, Update
     } else {
       shares[t] = row_product<false>(ell, values, dense.x, t % ell.rows, t / ell.rows, slices);
     }
+  });
+}
+
+// Adds the later slices to the first few, which are `kept` of the `count` shares.
+KERNEL fold_slices(Value* shares, u32 count, u32 kept) {
+  Tile own = tile_of(kept, group_index(), GROUP_THREADS);
+  for_each(own.count, [&](u32 i) {
+    Value* first = shares + own.first + i;
+    auto all = sum_of(count - (own.first + i), [&](u32 k) { return first[k]; }, nullptr);
+    *first = add_terms(all, 0, kept);
   });
 }
 

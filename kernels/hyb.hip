@@ -3,8 +3,14 @@
 // ELL is the transpose of the first `width` entries of each row. A group takes a patch of rows and
 // slots through shared memory, so that it walks CSR along rows and ELL along slots. The rest of
 // each row is the *tail*, which is compressed like CSR, and which groups split by entries.
-#define REGISTERS (VALUE_BYTES == 16 ? 80 : 48)
-#include "primitives/pattern.h"
+// Groups of both kinds alternate in one launch, so both parts of a row move at about the same time,
+// and the cache joins the lines of CSR that they share.
+#if !defined(KNOWN_WORDS) || VALUE_BYTES == 16
+#define REGISTERS 96
+#else
+#define REGISTERS 48
+#endif
+#include "primitives/rows.h"
 #include "value.h"
 
 // What the host may specialise on.
@@ -28,16 +34,36 @@ struct Entries {
   }
 };
 
-struct EllShape {
-  i64 width;
+struct HybShape {
+  i64 width, tail_entries;
+  Offsets offsets, tail_offsets;
+  u32 const* tail_tile_rows;
+  u64 tail_share;  // of the groups, times 2^32
   u32 rows, patches_across;
 };
+
+// What this group takes: a patch of ELL, or a tile of the tail.
+struct Turn {
+  bool is_tail;
+  u32 index;
+};
+
+FN Turn turn_of(HybShape hyb) {
+  u32 tiles_before = group_index() * hyb.tail_share >> 32;
+  bool is_tail = (group_index() + 1) * hyb.tail_share >> 32 > tiles_before;
+  return {is_tail, is_tail ? tiles_before : group_index() - tiles_before};
+}
 
 // A patch, by slot and then by row. The odd pitch puts a row's slots in different banks.
 struct Staged {
   static constexpr u32 CAPACITY = TILE + TILE / 16;
   u32 indices[CAPACITY];
   Value values[CAPACITY];
+};
+
+union Workspace {
+  Staged staged;
+  EntryRows rows;
 };
 
 // Where an element of a patch is in shared memory, and in CSR or ELL.
@@ -49,36 +75,35 @@ struct Place {
 
 struct EllPatch {
   EllTiling tiling;
-  EllShape ell;
+  HybShape hyb;
   Tile rows, slots;
 
-  METHOD EllPatch(EllTiling tiling, EllShape ell)
+  METHOD EllPatch(EllTiling tiling, HybShape hyb, u32 index)
       : tiling(tiling),
-        ell(ell),
-        rows(tile_of(ell.rows, group_index() / ell.patches_across, tiling.rows)),
-        slots(tile_of(ell.width, group_index() % ell.patches_across, tiling.slots)) {}
+        hyb(hyb),
+        rows(tile_of(hyb.rows, index / hyb.patches_across, tiling.rows)),
+        slots(tile_of(hyb.width, index % hyb.patches_across, tiling.slots)) {}
 
   METHOD u32 staged(u32 i, u32 slot) const { return slot * (tiling.rows | 1) + i; }
 
-  METHOD Place in_csr(Offsets offsets, u32 t) const {
+  METHOD Place in_csr(u32 t) const {
     u32 i = tiling.slots.quotient(t), slot = tiling.slots.remainder(t);
     u32 row = u32(rows.first) + least(i, rows.count - 1);
-    Offset start = offsets[row], place = Offset(slots.first) + slot;
-    bool exists = (place < offsets[row + 1] - start) & (i < rows.count) & (slot < slots.count);
+    Offset start = hyb.offsets[row], place = Offset(slots.first) + slot;
+    bool exists = (place < hyb.offsets[row + 1] - start) & (i < rows.count) & (slot < slots.count);
     return {staged(i, slot), exists, exists ? start + place : 0};
   }
 
   METHOD Place in_ell(u32 t) const {
     u32 slot = tiling.rows.quotient(t), i = tiling.rows.remainder(t);
     bool exists = i < rows.count && slot < slots.count;
-    return {staged(i, slot), exists, Offset((u64(slots.first) + slot) * ell.rows + rows.first + i)};
+    return {staged(i, slot), exists, Offset((u64(slots.first) + slot) * hyb.rows + rows.first + i)};
   }
 };
 
 template <class PlaceInSource, class PlaceInTarget>
 FN void transpose_patch(EllTiling tiling, Entries source, PlaceInSource in_source, Entries target,
-                        PlaceInTarget in_target) {
-  SHARED(Staged, staged);
+                        PlaceInTarget in_target, Staged& staged) {
   u32 size = tiling.rows * tiling.slots;
   pipeline(
       size,
@@ -98,52 +123,62 @@ FN void transpose_patch(EllTiling tiling, Entries source, PlaceInSource in_sourc
   });
 }
 
-KERNEL csr_to_ell(Offsets offsets, Entries csr, EllTiling given, EllShape shape, Entries ell) {
-  EllPatch patch(known(given), shape);
-  transpose_patch(
-      patch.tiling, csr, [&](u32 t) { return patch.in_csr(offsets, t); }, ell,
-      [&](u32 t) { return patch.in_ell(t); });
-}
+// A tile of the tail, with the row of each entry.
+struct TailTile {
+  HybShape hyb;
+  Tile entries;
+  EntryRows& rows;
 
-KERNEL ell_to_csr(Offsets offsets, Entries ell, EllTiling given, EllShape shape, Entries csr) {
-  EllPatch patch(known(given), shape);
-  transpose_patch(
-      patch.tiling, ell, [&](u32 t) { return patch.in_ell(t); }, csr,
-      [&](u32 t) { return patch.in_csr(offsets, t); });
-}
+  // Ends with a barrier.
+  METHOD TailTile(HybShape hyb, u32 index, EntryRows& rows)
+      : hyb(hyb), entries(tile_of(hyb.tail_entries, index)), rows(rows) {
+    rows.find(RowCursor(hyb.tail_offsets, hyb.tail_tile_rows, index), entries);
+  }
 
-// A row's tail ends where the row does, so the two differ by the distance of their ends.
-FN Offset tail_entry_in_csr(Offsets offsets, Offsets tail_offsets, u32 row, Offset entry) {
-  return entry + (offsets[row + 1] - tail_offsets[row + 1]);
-}
+  METHOD Offset in_tail(u32 i) const { return Offset(entries.first) + i; }
 
-KERNEL csr_to_tail(Offsets offsets, Entries csr, EllTiling given, Offsets tail_offsets,
-                   u32 const* tail_rows, i64 tail_entries, Entries tail) {
+  // A row's tail ends where the row does, so the two differ by the distance of their ends.
+  METHOD Offset in_csr(u32 i) const {
+    return in_tail(i) + (hyb.offsets[rows[i] + 1] - hyb.tail_offsets[rows[i] + 1]);
+  }
+};
+
+// `tail_rows` moves with the indices.
+KERNEL csr_to_hyb(Entries csr, EllTiling given, HybShape hyb, Entries ell, Entries tail,
+                  u32* tail_rows) {
+  SHARED(Workspace, space);
   EllTiling tiling = known(given);
-  Tile tile = tile_of(tail_entries);
-  pipeline(
-      tile.count,
-      [&](u32 i) {
-        Offset entry = Offset(tile.first) + i;
-        return csr.get(tiling, tail_entry_in_csr(offsets, tail_offsets, tail_rows[entry], entry));
-      },
-      [&](u32 i, Entry entry) { tail.set(tiling, Offset(tile.first) + i, entry); });
+  auto [is_tail, index] = turn_of(hyb);
+  if (is_tail) {
+    TailTile tile(hyb, index, space.rows);
+    pipeline(
+        tile.entries.count, [&](u32 i) { return csr.get(tiling, tile.in_csr(i)); },
+        [&](u32 i, Entry entry) {
+          tail.set(tiling, tile.in_tail(i), entry);
+          if (tiling.moves_indices) tail_rows[tile.in_tail(i)] = tile.rows[i];
+        });
+  } else {
+    EllPatch patch(tiling, hyb, index);
+    transpose_patch(
+        tiling, csr, [&](u32 t) { return patch.in_csr(t); }, ell,
+        [&](u32 t) { return patch.in_ell(t); }, space.staged);
+  }
 }
 
-KERNEL tail_to_csr(Offsets offsets, Entries tail, EllTiling given, Offsets tail_offsets,
-                   u32 const* tail_rows, i64 tail_entries, Entries csr) {
-  struct Placed {
-    Offset place;
-    Entry entry;
-  };
+KERNEL hyb_to_csr(Entries ell, Entries tail, u32 const* tail_rows, EllTiling given, HybShape hyb,
+                  Entries csr) {
+  SHARED(Workspace, space);
   EllTiling tiling = known(given);
-  Tile tile = tile_of(tail_entries);
-  pipeline<4>(
-      tile.count,
-      [&](u32 i) {
-        Offset entry = Offset(tile.first) + i;
-        return Placed{tail_entry_in_csr(offsets, tail_offsets, tail_rows[entry], entry),
-                      tail.get(tiling, entry)};
-      },
-      [&](u32, Placed placed) { csr.set(tiling, placed.place, placed.entry); });
+  auto [is_tail, index] = turn_of(hyb);
+  if (is_tail) {
+    TailTile tile(hyb, index, space.rows);
+    pipeline(
+        tile.entries.count, [&](u32 i) { return tail.get(tiling, tile.in_tail(i)); },
+        [&](u32 i, Entry entry) { csr.set(tiling, tile.in_csr(i), entry); });
+  } else {
+    EllPatch patch(tiling, hyb, index);
+    transpose_patch(
+        tiling, ell, [&](u32 t) { return patch.in_ell(t); }, csr,
+        [&](u32 t) { return patch.in_csr(t); }, space.staged);
+  }
 }

@@ -36,4 +36,7 @@ struct Outlet {
   METHOD void put(Span::Line line, u32 col, Value sum) const {
     put_with(line, col, [&](Update how, Value* target) { how.apply(sum, target); });
   }
+
+  // For a vector.
+  METHOD void operator()(Span::Line line, Value sum) const { put(line, 0, sum); }
 };

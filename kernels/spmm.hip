@@ -1,7 +1,9 @@
 // Y = alpha * A * X + beta * Y for CSR and GEBSR, on the spans and carries of spmv.hip.
 //
 // A team of threads takes one line and lies across the columns, so it reads whole rows of X. A long
-// line would keep one team busy while the rest idle, so all teams share it afterwards.
+// line would keep one team busy while the rest idle, so afterwards the teams form a *crew* for
+// each. Crews go through neighbouring rows side by side, and find each other's rows of X in the
+// cache.
 #if defined(KNOWN_WORDS) && !VALUE_IS_COMPLEX
 #define REGISTERS 64
 #else
@@ -15,7 +17,8 @@ constexpr u32 BUSY_ROWS = 8;
 
 struct LongLines {
   u32 count;
-  u16 lines[128];  // a span of several blocks has at most 8 * TILE elements
+  u16 lines[32 * TILE / LONG_TERMS];  // a span of several blocks has at most 32 * TILE elements
+  Value shares[WIDEST_RUN][GROUP];    // of the sums, by thread
 };
 
 template <bool MAY_OVERHANG, u32 RUN>
@@ -48,18 +51,26 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
   if constexpr (GROUP == 1) return;
   barrier();
 
-  using Shares = Array<Run, GROUP>;
-  SHARED(Shares, shares);
-  for (u32 n = 0; n < long_lines.count; n++) {
-    Span::Line line = span.line(offsets, long_lines.lines[n]);
-    for (u32 first_col = 0; first_col < cols; first_col += teams.size * RUN) {
+  u32 crews = 1;
+  while (crews < least(long_lines.count, teams.count)) crews *= 2;
+  u32 crew_teams = teams.count / crews, width = teams.size * RUN;
+  for (u32 first = 0; first < long_lines.count; first += crews) {
+    u32 busy = least(crews, long_lines.count - first), crew = teams.index / crew_teams;
+    auto line_of = [&](u32 crew) { return span.line(offsets, long_lines.lines[first + crew]); };
+    for (u32 first_col = 0; first_col < cols; first_col += width) {
       u32 col = first_col + teams.member * RUN;
-      if (col < cols) shares[thread()] = combine(line, col, teams.index, teams.count);
+      if (col < cols && crew < busy) {
+        Run share = combine(line_of(crew), col, teams.index % crew_teams, crew_teams);
+        UNROLL for (u32 j = 0; j < RUN; j++) long_lines.shares[j][thread()] = share[j];
+      }
       barrier();
-      for_each(least(teams.size * RUN, cols - first_col), [&](u32 j) {
+      for_each(busy * width, [&](u32 k) {
+        u32 crew = k / width, j = k % width;
+        if (first_col + j >= cols) return;
+        Value const* own = &long_lines.shares[j % RUN][crew * crew_teams * teams.size + j / RUN];
         Value sum = {};
-        for (u32 t = 0; t < teams.count; t++) sum = sum + shares[t * teams.size + j / RUN][j % RUN];
-        outlet.put(line, first_col + j, sum);
+        for (u32 t = 0; t < crew_teams; t++) sum = sum + own[t * teams.size];
+        outlet.put(line_of(crew), first_col + j, sum);
       });
       barrier();
     }
@@ -68,8 +79,8 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
 
 // `indices` and `values` start at the span's first block. Starts with a barrier.
 template <bool MAY_OVERHANG>
-FN void multiply_span(Offsets offsets, u32 const* indices, Value const* values, Outlet outlet) {
-  SHARED(LongLines, long_lines);
+FN void multiply_span(Offsets offsets, u32 const* indices, Value const* values, Outlet outlet,
+                      LongLines& long_lines) {
   if (thread() == 0) long_lines.count = 0;
   barrier();
   with_teams(outlet.dense.cols, [&](auto teams) {
@@ -85,17 +96,19 @@ struct StagedEntries {
 
 KERNEL spmm(Pattern blocks, Value const* values, Cut const* cuts, ProductTiling given,
             Operands dense, Update update, Value* carries) {
+  SHARED(LongLines, long_lines);
   Span span(known(given), cuts);
   i64 size = span.tiling.block.size();
   u32 const* indices = blocks.indices + span.from.block;
   values += span.from.block * size;
-  if (size > 1)
-    return multiply_span<true>(blocks.offsets, indices, values, {span, dense, update, carries});
+  if (size > 1 || span.blocks() > TILE)
+    return multiply_span<true>(blocks.offsets, indices, values, {span, dense, update, carries},
+                               long_lines);
 
   SHARED(StagedEntries, staged);
   pipeline(
       span.blocks(), [&](u32 i) { return Entry{load_once(indices + i), load_once(values + i)}; },
       [&](u32 i, Entry entry) { staged.indices[i] = entry.col, staged.values[i] = entry.value; });
   multiply_span<false>(blocks.offsets, staged.indices, staged.values,
-                       {Span(csr_tiling(), cuts), dense, update, carries});
+                       {Span(csr_tiling(), cuts), dense, update, carries}, long_lines);
 }

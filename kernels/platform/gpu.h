@@ -80,6 +80,8 @@ FN T load_once(T const* from) {
     *reinterpret_cast<uint4*>(&value) = __ldcs(reinterpret_cast<uint4 const*>(from));
   } else if constexpr (sizeof(T) == 8) {
     *reinterpret_cast<u64*>(&value) = __ldcs(reinterpret_cast<u64 const*>(from));
+  } else if constexpr (sizeof(T) == 2) {
+    value = __ldcs(from);
   } else {
     *reinterpret_cast<u32*>(&value) = __ldcs(reinterpret_cast<u32 const*>(from));
   }

@@ -25,6 +25,26 @@ FN void pipeline(u32 count, Load load, Store store) {
   }
 }
 
+// Neighbouring lanes that share one job. A spare team repeats the last job, to keep its wave whole.
+struct Team {
+  u32 size, member;
+  bool is_spare;
+
+  METHOD bool reports() const { return member == 0 && !is_spare; }
+};
+
+// Calls `body(i, team)` for each i below `count`, in whole waves. Each job gets the largest team,
+// of at most `most_lanes`, that leaves none waiting for its turn.
+template <class Body>
+FN void for_each_in_teams(u32 count, u32 most_lanes, Body body) {
+  u32 bits = 0;
+  while (2u << bits <= least(WAVE, most_lanes) && count << (bits + 1) <= GROUP) bits++;
+  UNROLL_BY(1) for (u32 first = wave() * WAVE >> bits; first < count; first += GROUP >> bits) {
+    u32 own = first + (lane() >> bits), size = 1 << bits;
+    body(least(own, count - 1), Team{size, thread() & (size - 1), own >= count});
+  }
+}
+
 template <class T>
 struct Scanned {
   T before, total;

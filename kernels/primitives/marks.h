@@ -3,6 +3,7 @@
 // A marking kernel gives each group one tile, and writes its bits and its count. `scan_tiles` then
 // turns the counts into starts. There are length / TILE + 1 tiles, so that rank(length) exists.
 #pragma once
+#include "primitives/counts.h"
 #include "primitives/pattern.h"
 
 constexpr u32 TILE_WORDS = TILE / 32;
@@ -46,7 +47,7 @@ using TileBits = Array<u32, TILE_WORDS>;
 
 struct NewMarks {
   MarkWord* words;
-  i64* tile_counts;
+  GroupCounts tile_counts;
 
   // Stores the bits that the group has set in shared memory. Starts with a barrier.
   METHOD void store(TileBits const& bits) const {
@@ -60,7 +61,7 @@ struct NewMarks {
       if (i < TILE_WORDS) words[i64(group_index()) * TILE_WORDS + i] = word;
       total += shuffle(running, WAVE - 1);
     }
-    if (lane() == 0) tile_counts[group_index()] = total;
+    if (lane() == 0) tile_counts.set(total);
   }
 
   // Marks each entry e of this group's tile for which `test(e, load(e))` holds.

@@ -1,10 +1,12 @@
 // Offsets from a count per row, in two passes with `scan_tiles` between them.
 #pragma once
+#include "primitives/counts.h"
 #include "primitives/pattern.h"
 
-// Both passes run on rows / TILE + 1 groups. The first has no offsets yet, and fills `tiles`.
+// Both passes run on rows / TILE + 1 groups. The first has only `tile_counts`.
 struct PrefixPass {
-  i64* tiles;
+  GroupCounts tile_counts;
+  i64 const* tile_starts;
   Offsets offsets;
 
   template <class CountOf>
@@ -13,10 +15,10 @@ struct PrefixPass {
     auto term = [&](u32 i) { return i64(count_of(u32(tile.first) + i)); };
     if (!offsets.words) {
       i64 sum = sum_over(tile.count, term);
-      if (thread() == 0) tiles[group_index()] = sum;
+      if (thread() == 0) tile_counts.set(sum);
     } else {
       auto store = [&](u32 i, i64 offset) { offsets.set(tile.first + i, offset); };
-      i64 end = scan_over(tile.count, tiles[group_index()], term, store);
+      i64 end = scan_over(tile.count, tile_starts[group_index()], term, store);
       if (thread() == 0 && tile.count < TILE) offsets.set(rows, end);
     }
   }

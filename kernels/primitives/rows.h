@@ -20,6 +20,9 @@ struct RowCursor {
     start = offsets[row], end = offsets[row + 1];
   }
 
+  // For an entry soon after this thread's last one, if it had one.
+  METHOD void move_to(Offset entry) { end == 0 ? jump_to(entry) : step_to(entry); }
+
   // For an entry soon after the last one.
   METHOD void step_to(Offset entry) {
     if (entry < end) return;

@@ -18,6 +18,8 @@ pub(crate) struct Pattern {
     /// The row at which each tile of entries starts.
     pub(crate) tile_rows: Memo<Buffer<u32>>,
     pub(crate) cuts: Memo<Cuts>,
+    /// For products of long rows with a matrix.
+    pub(crate) long_cuts: Memo<Cuts>,
 }
 
 /// How products split a pattern among groups.
@@ -34,8 +36,8 @@ impl Pattern {
         offsets: impl Into<Arc<Offsets>>,
         indices: Buffer<i32>,
     ) -> Self {
-        let offsets = offsets.into();
-        Self { shape, offsets, indices, tile_rows: Memo::default(), cuts: Memo::default() }
+        let (tile_rows, cuts, long_cuts) = Default::default();
+        Self { shape, offsets: offsets.into(), indices, tile_rows, cuts, long_cuts }
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -85,6 +87,12 @@ pub(crate) struct Memo<T>(OnceLock<T>);
 impl<T> Default for Memo<T> {
     fn default() -> Self {
         Self(OnceLock::new())
+    }
+}
+
+impl<T> From<T> for Memo<T> {
+    fn from(made: T) -> Self {
+        Self(made.into())
     }
 }
 

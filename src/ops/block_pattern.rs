@@ -2,22 +2,33 @@
 
 use std::sync::Arc;
 
-use super::primitives::{Marks, NewMarks, TILE};
-use crate::formats::{Block, Coordinates, Offsets, Pattern};
-use crate::runtime::{Buffer, Launch, Stream, kernels};
+use super::primitives::{Marks, NewMarks, TILE, Tiling};
+use crate::formats::{Block, Coordinates, GebsrPattern, Offsets, OffsetsView, Pattern};
+use crate::runtime::{Address, Argument, Buffer, Launch, Stream, by_value, kernels};
 use crate::{BlockShape, DeviceCsr, Result, Scalar};
 
 kernels! {
     BLOCK_PATTERN;
-    fn mark_leaders(csr: &Pattern, tile_rows: &Buffer<u32>, block: Block, leaders: NewMarks);
+    fn mark_leaders(csr: &Pattern, tile_rows: &Buffer<u32>, tiling: Tiling, leaders: NewMarks);
     fn place_blocks(
-        csr: &Pattern, tile_rows: &Buffer<u32>, block: Block, leaders: &Marks, entry_tiles: u32,
-        block_offsets: &mut Offsets, block_cols: &mut Buffer<i32>,
+        csr: &Pattern, tile_rows: &Buffer<u32>, tiling: Tiling, leaders: &Marks, blocks: NewBlocks,
     );
     fn to_block_coordinates(
         block: Block, entries: usize, rows: &mut Buffer<i32>, cols: &mut Buffer<i32>,
     );
 }
+
+/// `NewBlocks` of `kernels/block_pattern.hip`.
+#[repr(C)]
+struct NewBlocks {
+    offsets: OffsetsView,
+    cols: Address,
+    patch_rows: Address,
+    entry_tiles: u32,
+    block_tiles: u32,
+}
+
+by_value!(NewBlocks);
 
 /// An entry may search every row of its block. Past this height, sorting is less work.
 const SEARCHED_ROWS: usize = 128;
@@ -42,10 +53,10 @@ impl<'a> CountedBlocks<'a> {
         } else if block.rows().min(csr.rows()) > SEARCHED_ROWS {
             Found::Blocks(sort_into_blocks(stream, csr, block)?)
         } else {
-            let tile_rows = csr.tile_rows(stream)?;
+            let (tile_rows, tiling) = (csr.tile_rows(stream)?, Tiling::new(block));
             // SAFETY: there is a mark per entry, and the tile rows are the pattern's.
             Found::Leaders(Marks::set(stream, csr.entries(), |launch, leaders| unsafe {
-                mark_leaders(specialised(launch, csr, block), csr, tile_rows, block.view(), leaders)
+                mark_leaders(specialised(launch, csr, tiling), csr, tile_rows, tiling, leaders)
             })?)
         };
         Ok(Self { csr, block, found })
@@ -58,37 +69,39 @@ impl<'a> CountedBlocks<'a> {
         }
     }
 
-    pub(super) fn into_pattern(self, stream: Stream) -> Result<Arc<Pattern>> {
+    pub(super) fn into_pattern(self, stream: Stream) -> Result<GebsrPattern> {
         let Self { csr, block, found } = self;
         let leaders = match found {
             Found::Leaders(leaders) => leaders,
-            Found::Blocks(blocks) => return Ok(blocks),
+            Found::Blocks(blocks) => return GebsrPattern::new(stream, csr.shape, block, blocks),
         };
-        let grid = block.grid(csr.shape);
+        let (grid, tiling) = (block.grid(csr.shape), Tiling::new(block));
+        let (entry_tiles, block_tiles) =
+            (csr.entries().div_ceil(TILE), tiling.tiles(leaders.count));
         let mut offsets = Offsets::new(stream, grid.0 + 1, leaders.count)?;
-        let mut cols = Buffer::new(stream, leaders.count)?;
-        let tiles = csr.entries().div_ceil(TILE);
-        let launch = specialised(stream.groups(tiles + (grid.0 + 1).div_ceil(TILE)), csr, block);
-        let (tile_rows, view) = (csr.tile_rows(stream)?, block.view());
+        let mut cols = Buffer::<i32>::new(stream, leaders.count)?;
+        let mut patch_rows = Buffer::<u32>::new(stream, block_tiles + 1)?;
+        let tile_rows = csr.tile_rows(stream)?;
+        let blocks = NewBlocks {
+            offsets: (&mut offsets).bind(stream)?,
+            cols: cols.write(stream)?,
+            patch_rows: patch_rows.write(stream)?,
+            entry_tiles: entry_tiles as u32,
+            block_tiles: block_tiles as u32,
+        };
+        let launch = stream.groups(entry_tiles + (grid.0 + 1).div_ceil(TILE));
         // SAFETY: the leaders are this pattern's and this block's, and each has a place.
         unsafe {
-            place_blocks(
-                launch,
-                csr,
-                tile_rows,
-                view,
-                &leaders,
-                tiles as u32,
-                &mut offsets,
-                &mut cols,
-            )
+            place_blocks(specialised(launch, csr, tiling), csr, tile_rows, tiling, &leaders, blocks)
         }?;
-        Ok(Pattern::new(grid, offsets, cols).into())
+        let pattern =
+            GebsrPattern::new(stream, csr.shape, block, Pattern::new(grid, offsets, cols).into())?;
+        Ok(GebsrPattern { patch_rows: patch_rows.into(), ..pattern })
     }
 }
 
-fn specialised(launch: Launch, csr: &Pattern, block: BlockShape) -> Launch {
-    launch.specialised(csr.entries(), &block.view(), csr.offsets.is_narrow())
+fn specialised(launch: Launch, csr: &Pattern, tiling: Tiling) -> Launch {
+    launch.specialised(csr.entries(), &tiling, csr.offsets.is_narrow())
 }
 
 fn sort_into_blocks(stream: Stream, csr: &Pattern, block: BlockShape) -> Result<Arc<Pattern>> {

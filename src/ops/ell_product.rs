@@ -1,8 +1,8 @@
 //! Products with HYB and with a stencil.
 
 use super::product::{Multiply, Product, Update};
-use super::spmv::RowProduct;
-use crate::formats::{HybPattern, Stencil};
+use super::spmv::{CutList, RowProduct};
+use crate::formats::{HybPattern, Pattern, Stencil};
 use crate::runtime::{Address, Argument, Buffer, ScratchLease, Stream, by_value, kernels};
 use crate::{BlockShape, DeviceHyb, Result, Scalar};
 
@@ -12,6 +12,7 @@ kernels! {
         ell: Ell, values: &Buffer<T>, slices: u32, dense: &mut Product<'_, T>, update: Update<T>,
         shares: &mut ScratchLease<'_>,
     );
+    fn fold_slices<T: Scalar>(shares: &mut ScratchLease<'_>, count: u32, kept: u32);
     fn add_slices<T: Scalar>(
         shares: &mut ScratchLease<'_>, slices: u32, dense: &mut Product<'_, T>, update: Update<T>,
     );
@@ -23,11 +24,24 @@ kernels! {
     );
 }
 
+kernels! {
+    HYB_PRODUCT;
+    fn hyb_spmv<T: Scalar>(
+        ell: Ell, width: u32, ell_values: &Buffer<T>, tail: &Pattern, values: &Buffer<T>, cuts: &CutList,
+        dense: &mut Product<'_, T>, update: Update<T>, carries: &mut ScratchLease<'_>,
+    );
+}
+
+/// Up to this width, a second pass over `y` would cost more than ELL gains by a kernel of its own.
+const NARROW_WIDTH: usize = 8;
+const ELL_ROWS: usize = 128;
 /// About as many threads as a large GPU runs at once.
 const BUSY_THREADS: usize = 1 << 18;
 /// A thread's share of a row is at least this long, and one wave adds at most so many shares.
+/// More are first folded, a few into one.
 const SLICE_SLOTS: usize = 32;
-const MOST_SLICES: usize = 1 << 14;
+const MOST_SLICES: usize = 1024;
+const FOLD: usize = 16;
 /// `ELL_SPMM_ROWS`.
 const SPMM_ROWS: usize = 32;
 
@@ -77,14 +91,18 @@ impl<T: Scalar> DeviceHyb<T> {
         if product.cols > 1 {
             return ell.spmm(&self.ell_values, product);
         }
-        let slices =
-            (BUSY_THREADS / rows).min(ell.width as usize / SLICE_SLOTS).clamp(1, MOST_SLICES);
+        let mut slices = (BUSY_THREADS / rows).min(ell.width as usize / SLICE_SLOTS).max(1);
         let shares = if slices > 1 { slices * rows } else { 0 };
         let shares = &mut self.pattern.shares.lease(stream, shares, size_of::<T>())?;
-        let launch = stream.threads(slices * rows);
+        let launch = stream.groups((slices * rows).div_ceil(ELL_ROWS));
         // SAFETY: the operands fit the matrix, and each thread that shares a row has a place.
         unsafe {
             ell_spmv(launch, ell, &self.ell_values, slices as u32, product, update, shares)?;
+            while slices > MOST_SLICES {
+                let (count, kept) = (slices * rows, slices.div_ceil(FOLD) * rows);
+                fold_slices::<T>(stream.threads(kept), shares, count as u32, kept as u32)?;
+                slices = kept / rows;
+            }
             if slices > 1 {
                 add_slices(stream.threads(rows), shares, slices as u32, product, update)?;
             }
@@ -98,13 +116,27 @@ impl<T: Scalar> Multiply<T> for DeviceHyb<T> {
         if self.coo_nnz() == 0 {
             return self.multiply_ell(product);
         }
-        let tail = &self.pattern.tail;
-        let tail = RowProduct::prepare(tail, &self.coo_values, BlockShape::SINGLE, product)?;
-        if self.width() > 0 {
+        let (tail, values) = (&self.pattern.tail, &*self.coo_values);
+        let tail_product = RowProduct::prepare(tail, values, BlockShape::SINGLE, product)?;
+        if self.width() == 0 {
+            return tail_product.run(product);
+        }
+        if self.width() > NARROW_WIDTH || product.cols > 1 {
             self.multiply_ell(product)?;
             product.beta = T::one();
+            return tail_product.run(product);
         }
-        tail.run(product)
+        let (ell, update) = (Ell::of_hyb(product.stream, &self.pattern)?, product.update());
+        tail_product.run_with(product, |launch, cuts, product, carries| {
+            let launch = launch.specialised(self.nnz(), &ell.width, tail.offsets.is_narrow());
+            let slots = &*self.ell_values;
+            // SAFETY: the cuts are the tail's, both parts have the same rows, and the operands fit.
+            unsafe {
+                hyb_spmv(
+                    launch, ell, ell.width, slots, tail, values, cuts, product, update, carries,
+                )
+            }
+        })
     }
 }
 

@@ -5,25 +5,19 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 
 use super::primitives::{TILE, even_part};
-use crate::formats::{Divisor, HybPattern, INDEX_BYTES, Offsets, Pattern};
-use crate::runtime::{Buffer, Launch, Scratch, Stream, by_value, kernels};
+use crate::formats::{Divisor, HybPattern, INDEX_BYTES, Offsets, OffsetsView, Pattern};
+use crate::runtime::{Address, Argument, Buffer, Launch, Scratch, Stream, by_value, kernels};
 use crate::{DeviceCsr, DeviceGebsr, DeviceHyb, HybWidth, Result, Scalar};
 
 kernels! {
     HYB;
-    fn csr_to_ell<T: Pod>(
-        offsets: &Offsets, csr: Source<'_, T>, tiling: EllTiling, shape: EllShape, ell: Target<'_, T>,
+    fn csr_to_hyb<T: Pod>(
+        csr: Source<'_, T>, tiling: EllTiling, hyb: HybShape, ell: Target<'_, T>,
+        tail: Target<'_, T>, tail_rows: Option<&mut Buffer<i32>>,
     );
-    fn ell_to_csr<T: Pod>(
-        offsets: &Offsets, ell: Source<'_, T>, tiling: EllTiling, shape: EllShape, csr: Target<'_, T>,
-    );
-    fn csr_to_tail<T: Pod>(
-        offsets: &Offsets, csr: Source<'_, T>, tiling: EllTiling, tail_offsets: &Offsets,
-        tail_rows: &Buffer<i32>, tail_entries: usize, tail: Target<'_, T>,
-    );
-    fn tail_to_csr<T: Pod>(
-        offsets: &Offsets, tail: Source<'_, T>, tiling: EllTiling, tail_offsets: &Offsets,
-        tail_rows: &Buffer<i32>, tail_entries: usize, csr: Target<'_, T>,
+    fn hyb_to_csr<T: Pod>(
+        ell: Source<'_, T>, tail: Source<'_, T>, tail_rows: &Buffer<i32>, tiling: EllTiling, hyb: HybShape,
+        csr: Target<'_, T>,
     );
 }
 
@@ -40,16 +34,20 @@ struct EllTiling {
     moves_indices: u32,
 }
 
-/// `EllShape` of `kernels/hyb.hip`.
-#[derive(Clone, Copy)]
+/// `HybShape` of `kernels/hyb.hip`.
 #[repr(C)]
-struct EllShape {
+struct HybShape {
     width: usize,
+    tail_entries: usize,
+    offsets: OffsetsView,
+    tail_offsets: OffsetsView,
+    tail_tile_rows: Address,
+    tail_share: u64,
     rows: u32,
     patches_across: u32,
 }
 
-by_value!(EllTiling, EllShape);
+by_value!(EllTiling, HybShape);
 
 /// `Staged::CAPACITY`.
 const STAGED: usize = TILE + TILE / 16;
@@ -59,39 +57,51 @@ const ROWS_TO_ELL: usize = 64;
 const ROWS_TO_CSR: usize = 16;
 
 /// How groups share the entries of a HYB matrix that is in memory.
-struct Patches {
+struct Plan {
+    launch: Launch,
     tiling: EllTiling,
-    shape: EllShape,
-    count: usize,
-    elements: usize,
-    is_narrow: bool,
+    shape: HybShape,
 }
 
-impl Patches {
+impl Plan {
     fn new(
+        stream: Stream,
         offsets: &Offsets,
-        [rows, width, tail]: [usize; 3],
+        width: usize,
+        tail: &Pattern,
         fewest_rows: usize,
         moves_indices: bool,
-    ) -> Self {
+    ) -> Result<Self> {
+        let (rows, tail_entries) = (tail.rows(), tail.entries());
         let patch_rows = (TILE / width.max(1) / 32 * 32).max(fewest_rows).min(rows.max(1));
         let slots = even_part(width.max(1), (TILE / patch_rows).min(STAGED / (patch_rows | 1)));
-        let (across, elements) = (width.div_ceil(slots), rows * width + tail);
-        Self {
-            tiling: EllTiling {
-                rows: Divisor::new(patch_rows),
-                slots: Divisor::new(slots),
-                moves_indices: moves_indices.into(),
-            },
-            shape: EllShape { width, rows: rows as u32, patches_across: across as u32 },
-            count: rows.div_ceil(patch_rows) * across,
-            elements,
-            is_narrow: offsets.is_narrow() && i32::try_from(elements + TILE).is_ok(),
-        }
-    }
-
-    fn specialise(&self, launch: Launch) -> Launch {
-        launch.specialised(self.elements, &self.tiling, self.is_narrow)
+        let (across, tiles) = (width.div_ceil(slots), tail_entries.div_ceil(TILE));
+        let groups = rows.div_ceil(patch_rows) * across + tiles;
+        let tiling = EllTiling {
+            rows: Divisor::new(patch_rows),
+            slots: Divisor::new(slots),
+            moves_indices: moves_indices.into(),
+        };
+        let shape = HybShape {
+            width,
+            tail_entries,
+            offsets: offsets.bind(stream)?,
+            tail_offsets: tail.offsets.as_ref().bind(stream)?,
+            tail_tile_rows: (tiles > 0)
+                .then(|| tail.tile_rows(stream))
+                .transpose()?
+                .bind(stream)?,
+            tail_share: (tiles << 32).div_ceil(groups.max(1)) as u64,
+            rows: rows as u32,
+            patches_across: across as u32,
+        };
+        let elements = rows * width + tail_entries;
+        let is_narrow = offsets.is_narrow() && i32::try_from(elements + TILE).is_ok();
+        Ok(Self {
+            launch: stream.groups(groups).specialised(elements, &tiling, is_narrow),
+            tiling,
+            shape,
+        })
     }
 }
 
@@ -109,12 +119,16 @@ impl<T: Scalar> DeviceCsr<T> {
 
         let tails = csr.tail_lengths(stream, width)?;
         let mut tail = Pattern::new(csr.shape, tails.offsets()?, Buffer::new(stream, tails.total)?);
-        let coo_rows = tail.entry_rows(stream)?;
+        let mut coo_rows = Buffer::new(stream, tails.total)?;
         let mut coo_values = Buffer::new(stream, tails.total)?;
 
+        let Plan { launch, tiling, shape } =
+            Plan::new(stream, &csr.offsets, width, &tail, ROWS_TO_ELL, true)?;
+        let from = (Some(&csr.indices), &*self.values);
         let ell = (Some(&mut ell_cols), &mut ell_values);
         let coo = (Some(&mut tail.indices), &mut coo_values);
-        self.split(stream, width, ell, &tail.offsets, &coo_rows, coo)?;
+        // SAFETY: ELL has `width` slots per row, and the tail has the rest of each row.
+        unsafe { csr_to_hyb(launch, from, tiling, shape, ell, coo, Some(&mut coo_rows)) }?;
 
         let (entries, row_offsets, shares) =
             (csr.entries(), csr.offsets.clone(), Scratch::default());
@@ -143,26 +157,19 @@ impl<T: Scalar> DeviceCsr<T> {
     pub(super) const ELL_SLOT_BYTES: usize = INDEX_BYTES + size_of::<T>();
     pub(super) const COO_ENTRY_BYTES: usize = 2 * INDEX_BYTES + size_of::<T>();
 
-    /// Moves the entries to an ELL part of `width` and to a tail that was counted for it.
-    pub(super) fn split(
+    /// Moves the values to the two parts of `hyb`, which has this matrix's pattern.
+    pub(super) fn split_values(
         &self,
         stream: Stream,
-        width: usize,
-        ell: Target<'_, T>,
-        tail_offsets: &Offsets,
-        tail_rows: &Buffer<i32>,
-        tail: Target<'_, T>,
+        hyb: &HybPattern,
+        ell: &mut Buffer<T>,
+        coo: &mut Buffer<T>,
     ) -> Result<()> {
-        let (offsets, len) = (&*self.pattern.offsets, tail_rows.len());
-        let csr = (ell.0.is_some().then_some(&self.pattern.indices), &*self.values);
-        let patches =
-            Patches::new(offsets, [self.pattern.rows(), width, len], ROWS_TO_ELL, csr.0.is_some());
-        let Patches { tiling, shape, count, .. } = patches;
-        // SAFETY: ELL has `width` slots per row, and the tail has the rest of each row.
+        let Plan { launch, tiling, shape } =
+            Plan::new(stream, &hyb.row_offsets, hyb.width, &hyb.tail, ROWS_TO_ELL, false)?;
+        // SAFETY: the caller has compared the patterns, and the arrays are that pattern's.
         unsafe {
-            csr_to_ell(patches.specialise(stream.groups(count)), offsets, csr, tiling, shape, ell)?;
-            let launch = patches.specialise(stream.tiles(len));
-            csr_to_tail(launch, offsets, csr, tiling, tail_offsets, tail_rows, len, tail)
+            csr_to_hyb(launch, (None, &*self.values), tiling, shape, (None, ell), (None, coo), None)
         }
     }
 }
@@ -179,18 +186,14 @@ impl<T: Scalar> DeviceHyb<T> {
         let mut values = Buffer::new(stream, *entries)?;
         let mut indices = Buffer::new(stream, *entries)?;
 
+        let Plan { launch, tiling, shape } =
+            Plan::new(stream, row_offsets, *width, tail, ROWS_TO_CSR, true)?;
         let ell = (Some(ell_cols), &*self.ell_values);
-        let (coo, len) = ((Some(&tail.indices), &*self.coo_values), tail.entries());
-        let patches = Patches::new(row_offsets, [tail.rows(), *width, len], ROWS_TO_CSR, true);
-        let Patches { tiling, shape, count, .. } = patches;
+        let coo = (Some(&tail.indices), &*self.coo_values);
         // SAFETY: the row offsets count each row's entries in both parts.
         unsafe {
-            let launch = patches.specialise(stream.groups(count));
-            ell_to_csr(launch, row_offsets, ell, tiling, shape, (Some(&mut indices), &mut values))?;
-            let (launch, csr) =
-                (patches.specialise(stream.tiles(len)), (Some(&mut indices), &mut values));
-            tail_to_csr(launch, row_offsets, coo, tiling, &tail.offsets, coo_rows, len, csr)?;
-        }
+            hyb_to_csr(launch, ell, coo, coo_rows, tiling, shape, (Some(&mut indices), &mut values))
+        }?;
         Ok(DeviceCsr::new(Pattern::new(self.shape(), row_offsets.clone(), indices), values))
     }
 }

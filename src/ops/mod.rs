@@ -13,6 +13,7 @@ mod gebsr_to_csr;
 mod hyb;
 mod operator;
 mod optimize;
+mod pages;
 mod primitives;
 mod product;
 mod prune;

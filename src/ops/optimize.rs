@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::block_estimate::BlockEstimates;
 use super::block_pattern::CountedBlocks;
 use super::product::{Multiply, Product};
-use crate::formats::{Stencil, begin};
+use crate::formats::{PagedCsr, Stencil, begin};
 use crate::runtime::Stream;
 use crate::{
     BlockShape, Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceVector, HybWidth, Result, Scalar,
@@ -31,6 +31,7 @@ pub struct Optimized<T>(Storage<T>);
 #[derive(Clone)]
 enum Storage<T> {
     Csr(DeviceCsr<T>),
+    Paged(Arc<PagedCsr<T>>),
     Gebsr(DeviceGebsr<T>),
     Ell(DeviceHyb<T>),
     Stencil(Arc<Stencil<T>>),
@@ -42,6 +43,9 @@ enum Storage<T> {
 pub enum OptimizedFormat {
     /// The matrix as it was.
     Csr,
+    /// CSR with 16-bit column indices, for a matrix whose neighbouring rows use a few ranges of
+    /// columns.
+    ShortCsr,
     /// Blocks that the entries fill completely.
     Gebsr(BlockShape),
     /// HYB with no COO part, for many rows of about equal length.
@@ -75,21 +79,28 @@ impl<T: Scalar> DeviceCsr<T> {
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn optimize(&self) -> Result<Optimized<T>> {
         let stream = self.begin("optimize")?;
+        let optimized = Optimized(self.fastest_storage(stream)?);
+        log::debug!("optimize chose {}", optimized.format());
+        Ok(optimized)
+    }
+
+    fn fastest_storage(&self, stream: Stream) -> Result<Storage<T>> {
         if self.nnz() == 0 {
-            return Ok(Optimized(Storage::Csr(self.clone())));
+            return Ok(Storage::Csr(self.clone()));
         }
         let blocks = self.to_full_blocks(stream)?;
         let fewest_bytes = blocks.as_ref().map_or(self.bytes(), DeviceGebsr::bytes);
-        let stencil = self.to_stencil(stream, fewest_bytes as u128)?;
-        let optimized = Optimized(match (stencil, blocks) {
-            (Some(stencil), _) => Storage::Stencil(stencil.into()),
-            (None, Some(blocks)) => Storage::Gebsr(DeviceGebsr { source: None, ..blocks }),
-            (None, None) => {
-                self.to_ell(stream)?.map_or_else(|| Storage::Csr(self.clone()), Storage::Ell)
-            }
-        });
-        log::debug!("optimize chose {}", optimized.format());
-        Ok(optimized)
+        Ok(if let Some(stencil) = self.to_stencil(stream, fewest_bytes as u128)? {
+            Storage::Stencil(stencil.into())
+        } else if let Some(blocks) = blocks {
+            Storage::Gebsr(DeviceGebsr { source: None, ..blocks })
+        } else if let Some(paged) = self.to_paged(stream)? {
+            Storage::Paged(paged.into())
+        } else if let Some(ell) = self.to_ell(stream)? {
+            Storage::Ell(ell)
+        } else {
+            Storage::Csr(self.clone())
+        })
     }
 
     fn to_ell(&self, stream: Stream) -> Result<Option<DeviceHyb<T>>> {
@@ -127,6 +138,7 @@ impl<T: Scalar> Optimized<T> {
     pub fn format(&self) -> OptimizedFormat {
         match &self.0 {
             Storage::Csr(_) => OptimizedFormat::Csr,
+            Storage::Paged(_) => OptimizedFormat::ShortCsr,
             Storage::Gebsr(blocks) => OptimizedFormat::Gebsr(blocks.block()),
             Storage::Ell(ell) => OptimizedFormat::Ell { width: ell.width() },
             Storage::Stencil(it) => OptimizedFormat::Stencil { diagonals: it.diagonals.len() },
@@ -137,6 +149,7 @@ impl<T: Scalar> Optimized<T> {
     pub fn shape(&self) -> (usize, usize) {
         match &self.0 {
             Storage::Csr(csr) => csr.shape(),
+            Storage::Paged(paged) => paged.csr.shape(),
             Storage::Gebsr(blocks) => blocks.shape(),
             Storage::Ell(ell) => ell.shape(),
             Storage::Stencil(stencil) => stencil.shape,
@@ -147,6 +160,7 @@ impl<T: Scalar> Optimized<T> {
     pub fn bytes(&self) -> usize {
         match &self.0 {
             Storage::Csr(csr) => csr.bytes(),
+            Storage::Paged(paged) => paged.bytes,
             Storage::Gebsr(blocks) => blocks.bytes(),
             Storage::Ell(ell) => ell.bytes(),
             Storage::Stencil(stencil) => stencil.values.bytes() + stencil.present.bytes(),
@@ -157,6 +171,7 @@ impl<T: Scalar> Optimized<T> {
     pub fn device(&self) -> Device {
         match &self.0 {
             Storage::Csr(csr) => csr.device(),
+            Storage::Paged(paged) => paged.csr.device(),
             Storage::Gebsr(blocks) => blocks.device(),
             Storage::Ell(ell) => ell.device(),
             Storage::Stencil(stencil) => stencil.values.device(),
@@ -170,6 +185,7 @@ impl<T: Scalar> Optimized<T> {
     pub fn diagonal(&self) -> Result<DeviceVector<T>> {
         match &self.0 {
             Storage::Csr(csr) => csr.diagonal(),
+            Storage::Paged(paged) => paged.csr.diagonal(),
             Storage::Gebsr(blocks) => blocks.diagonal(),
             Storage::Ell(ell) => ell.diagonal(),
             Storage::Stencil(stencil) => stencil.diagonal(self.begin("diagonal")?),
@@ -185,6 +201,7 @@ impl<T: Scalar> Multiply<T> for Optimized<T> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         match &self.0 {
             Storage::Csr(csr) => csr.multiply(product),
+            Storage::Paged(paged) => paged.multiply(product),
             Storage::Gebsr(blocks) => blocks.multiply(product),
             Storage::Ell(ell) => ell.multiply(product),
             Storage::Stencil(stencil) => stencil.multiply(product),
@@ -206,6 +223,7 @@ impl fmt::Display for OptimizedFormat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&match self {
             Self::Csr => "CSR".into(),
+            Self::ShortCsr => "CSR with 16-bit indices".into(),
             Self::Gebsr(block) => format!("GEBSR {block}"),
             Self::Ell { width } => format!("ELL of width {width}"),
             Self::Stencil { diagonals } => format!("{diagonals}-point stencil"),

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::block_pattern::CountedBlocks;
-use crate::formats::HybPattern;
 use crate::runtime::{Buffer, Stream};
 use crate::{DeviceCsr, DeviceGebsr, DeviceHyb, Error, Result, Scalar};
 
@@ -40,6 +39,7 @@ impl<T: Scalar> DeviceGebsr<T> {
             None if csr.shape() != self.shape() => Ok(false),
             None => CountedBlocks::count(stream, &csr.pattern, self.block())?
                 .into_pattern(stream)?
+                .blocks
                 .equals(stream, &self.pattern.blocks),
         }
     }
@@ -61,10 +61,10 @@ impl<T: Scalar> DeviceHyb<T> {
         if !known.equals(stream, &csr.pattern)? {
             return Err(Error::PatternMismatch);
         }
-        let HybPattern { width, coo_rows, tail, .. } = &*self.pattern;
+        let pattern = &self.pattern;
         Buffer::change(&mut self.ell_values, stream, false, |ell| {
             Buffer::change(&mut self.coo_values, stream, false, |coo| {
-                csr.split(stream, *width, (None, ell), &tail.offsets, coo_rows, (None, coo))
+                csr.split_values(stream, pattern, ell, coo)
             })
         })?;
         self.source = Arc::downgrade(&csr.pattern);

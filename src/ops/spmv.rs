@@ -3,10 +3,10 @@
 use super::cuts::ProductTiling;
 use super::product::{Multiply, Product, Update};
 use crate::formats::{Cuts, Pattern};
-use crate::runtime::{Buffer, ScratchLease, kernels};
+use crate::runtime::{Buffer, Launch, ScratchLease, kernels};
 use crate::{BlockShape, DeviceCsr, DeviceGebsr, Result, Scalar};
 
-type CutList = Buffer<[u64; 2]>;
+pub(super) type CutList = Buffer<[u64; 2]>;
 
 kernels! {
     SPMV;
@@ -48,30 +48,37 @@ impl<'a, T: Scalar> RowProduct<'a, T> {
         block: BlockShape,
         product: &Product<'_, T>,
     ) -> Result<Self> {
-        let cuts = pattern.cuts(product.stream, block)?;
+        let cuts = pattern.cuts(product.stream, block, product.cols)?;
         let lines = if cuts.splits_rows { cuts.cuts.len() * block.rows() } else { 0 };
         let carries = cuts.carries.lease(product.stream, lines, product.cols * size_of::<T>())?;
         Ok(Self { pattern, values, block, cuts, carries })
     }
 
-    pub(super) fn run(mut self, product: &mut Product<'_, T>) -> Result<()> {
-        let Self { pattern, values, block, cuts: Cuts { cuts, splits_rows, .. }, .. } = self;
+    pub(super) fn run(self, product: &mut Product<'_, T>) -> Result<()> {
+        let Self { pattern, values, block, .. } = self;
+        let tiling = ProductTiling::new(block, product.shape.0, size_of::<T>());
+        let (kernel, update) = (if product.cols == 1 { spmv } else { spmm }, product.update());
+        self.run_with(product, |launch, cuts, product, carries| {
+            let launch = launch.specialised(values.len(), &tiling, pattern.offsets.is_narrow());
+            // SAFETY: the cuts are this pattern's, the operands fit it, and each span has its carries.
+            unsafe { kernel(launch, pattern, values, cuts, tiling, product, update, carries) }
+        })
+    }
+
+    /// `kernel` multiplies each span, and leaves the carries of the rows that go on.
+    pub(super) fn run_with(
+        mut self,
+        product: &mut Product<'_, T>,
+        kernel: impl FnOnce(Launch, &CutList, &mut Product<'_, T>, &mut ScratchLease<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let Self { block, cuts: Cuts { cuts, splits_rows, .. }, .. } = self;
         let (stream, update, carries) = (product.stream, product.update(), &mut self.carries);
         let tiling = ProductTiling::new(block, product.shape.0, size_of::<T>());
-        let spans = cuts.len() - 1;
-        let launch = stream.groups(spans * tiling.patches_down as usize);
-        let launch = launch.specialised(values.len(), &tiling, pattern.offsets.is_narrow());
-        let kernel = if product.cols == 1 { spmv } else { spmm };
-        // SAFETY: the cuts are this pattern's, the operands fit it, and each span has its carries.
-        unsafe {
-            kernel(launch, pattern, values, cuts, tiling, product, update, carries)?;
-            if *splits_rows {
-                let width = block.rows() * product.cols;
-                let launch = stream.threads(spans * width);
-                add_carries(launch, cuts, spans as u32, width, carries, product, update)?;
-            }
-        }
-        Ok(())
+        let (spans, width) = (cuts.len() - 1, block.rows() * product.cols);
+        kernel(stream.groups(spans * tiling.patches_down as usize), cuts, product, carries)?;
+        let launch = stream.threads(if *splits_rows { spans * width } else { 0 });
+        // SAFETY: where rows are split, each span has its carries.
+        unsafe { add_carries(launch, cuts, spans as u32, width, carries, product, update) }
     }
 }
 

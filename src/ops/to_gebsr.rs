@@ -62,8 +62,7 @@ impl<T: Scalar> DeviceCsr<T> {
         // First, since this is the array that may not fit.
         let values = (block.size() > 1).then(|| Buffer::grid(stream, counted.len(), block.size()));
         let values = values.transpose()?;
-        let pattern =
-            GebsrPattern::new(stream, self.shape(), block, counted.into_pattern(stream)?)?;
+        let pattern = counted.into_pattern(stream)?;
         let values = match values {
             Some(mut values) => {
                 self.fill(stream, &pattern, &mut values).map(|()| Arc::new(values))?

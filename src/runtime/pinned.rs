@@ -65,29 +65,42 @@ impl Drop for Pinned {
     }
 }
 
-/// Host memory that a kernel writes a small result to, which saves a copy.
-#[derive(Clone, Copy)]
+/// Host memory that a kernel writes a small result to, which saves a copy. The default is null.
+#[derive(Clone, Copy, Default)]
 #[repr(transparent)]
 pub(crate) struct Mailbox(Address);
 
 by_value!(Mailbox);
 
-const MAILBOX_BYTES: usize = 64;
+impl Mailbox {
+    /// How many counts fit.
+    pub(crate) const COUNTS: usize = 1024;
+}
+
+const MAILBOX_BYTES: usize = Mailbox::COUNTS * size_of::<usize>();
 
 impl Stream {
-    /// Waits for a count, which the last kernel of `queue` stores once, as a whole. That kernel may
-    /// still be running when this returns.
-    pub(crate) fn receive_count(self, queue: impl FnOnce(Mailbox) -> Result<()>) -> Result<usize> {
+    /// Waits for the sum of `len` counts, each of which a kernel of `queue` stores once, as a whole.
+    /// The kernels may still be running when this returns.
+    pub(crate) fn receive_sum(
+        self,
+        len: usize,
+        queue: impl FnOnce(Mailbox) -> Result<()>,
+    ) -> Result<usize> {
         const NONE: usize = usize::MAX;
         let pinned = Pinned::take(self, MAILBOX_BYTES)?;
-        // SAFETY: the memory is aligned, and outlives the reference.
-        let count = unsafe { AtomicUsize::from_ptr(pinned.pointer()) };
-        count.store(NONE, Ordering::SeqCst);
+        assert!(len <= Mailbox::COUNTS);
+        // SAFETY: the memory is large enough, aligned and idle, and outlives the reference.
+        let counts = unsafe {
+            pinned.pointer::<usize>().write_bytes(NONE as u8, len);
+            std::slice::from_raw_parts(pinned.pointer::<AtomicUsize>(), len)
+        };
         let queued = queue(Mailbox(pinned.address));
-        if queued.is_err() || !self.backend().watch(&|| count.load(Ordering::Acquire) != NONE) {
+        let counts = || counts.iter().rev().map(|count| count.load(Ordering::Acquire));
+        if queued.is_err() || !self.backend().watch(&|| counts().all(|count| count != NONE)) {
             self.synchronize().and(queued)?;
         }
-        Ok(count.load(Ordering::Acquire))
+        Ok(counts().sum())
     }
 
     /// Waits for the result that `queue`'s kernel leaves in the mailbox; 0 if it leaves none.

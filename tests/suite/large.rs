@@ -150,10 +150,33 @@ fn optimized_operators_are_right_at_size() -> Result<()> {
 #[test]
 fn many_scattered_rows_of_nearly_one_length_are_optimized_to_ell() -> Result<()> {
     let rows = 70_000;
-    let places = (0..rows).flat_map(|row| [(row, row * 7 % 500), (row, 500 + row * 13 % 500)]);
-    let matrix = with_pattern((rows, 1000), places.filter(|&(row, col)| (row + col) % 50 != 1));
+    let places = (0..rows).flat_map(|row| [(row, row * 701 % 99_991), (row, 99_991 + row % 500)]);
+    let matrix = with_pattern((rows, 101_000), places.filter(|&(row, col)| (row + col) % 50 != 1));
     assert_eq!(check_optimized(&matrix)?, OptimizedFormat::Ell { width: 2 });
     check_non_finite(&matrix)
+}
+
+#[test]
+fn long_rows_multiply_with_a_matrix_among_empty_short_and_very_long_ones() -> Result<()> {
+    let length = |row: usize| match row % 500 {
+        0 => 9000,
+        1..=40 => row % 3,
+        other => 150 + other,
+    };
+    let places = (0..6000).flat_map(|row| (0..length(row)).map(move |k| (row, row % 7 + k)));
+    let matrix = with_pattern::<f64>((6000, 9010), places);
+    let csr = upload(&matrix)?;
+    check_spmm(&csr, &matrix, 4)?;
+    check_spmv(&csr, &matrix)
+}
+
+#[test]
+fn a_few_very_wide_ell_rows_are_shared_among_many_threads() -> Result<()> {
+    for (rows, cols) in [(1, 530_000), (3, 40_001)] {
+        let matrix = dense::<f64>((rows, cols));
+        check_spmv(&upload(&matrix)?.to_hyb(cols - 1)?, &matrix)?;
+    }
+    Ok(())
 }
 
 #[test]

@@ -73,9 +73,9 @@ fn every_structure_multiplies_in_every_type() -> Result<()> {
 
 #[test]
 fn the_format_follows_the_structure_and_never_adds_fill() -> Result<()> {
-    use OptimizedFormat::{Csr, Gebsr, Stencil};
+    use OptimizedFormat::{Csr, Gebsr, ShortCsr, Stencil};
     let expected =
-        [Stencil { diagonals: 5 }, Gebsr((3, 3).into()), Gebsr((16, 16).into()), Csr, Csr];
+        [Stencil { diagonals: 5 }, Gebsr((3, 3).into()), Gebsr((16, 16).into()), ShortCsr, Csr];
     for (matrix, format) in structures::<f64>().iter().zip(expected) {
         assert_eq!(upload(matrix)?.optimize()?.format(), format);
     }
@@ -95,6 +95,19 @@ fn bands_of_any_width_and_shape_are_right_with_holes_and_strays() -> Result<()> 
         check_optimized(&Matrix { shape, entries })?;
     }
     check_non_finite(&with_strays(&banded(3000, &[-1, 0, 1]), 1))
+}
+
+#[test]
+fn short_indices_are_right_where_only_some_tiles_have_few_enough_pages() -> Result<()> {
+    // Each row is one tile of entries, spread over both ends of so many pages of 4096 columns.
+    let paged = |pages: &[usize]| {
+        let col = |pages: usize, k: usize| (17 - pages + k % pages) * 4096 + (3584 + k) % 4096;
+        let row = |(row, &pages)| (0..1024).map(move |k| (row, col(pages, k)));
+        with_pattern::<f64>((pages.len() + 1, 17 * 4096), pages.iter().enumerate().flat_map(row))
+    };
+    assert_eq!(check_optimized(&paged(&[16, 3, 17, 15, 16, 17, 2]))?, OptimizedFormat::ShortCsr);
+    assert_eq!(check_optimized(&paged(&[17, 16, 17]))?, OptimizedFormat::Csr);
+    Ok(())
 }
 
 #[test]

@@ -64,6 +64,18 @@ fn rows_that_end_anywhere_in_a_tile_or_span_several_are_summed_once() -> Result<
 }
 
 #[test]
+fn hyb_multiplies_on_both_sides_of_the_width_at_which_its_parts_take_turns() -> Result<()> {
+    let matrix = with_row_lengths::<f64>(2500, &[9, 0, 2100, 8, 7, 10, 900, 1, 0]);
+    [8, 9].into_iter().try_for_each(|width| check_spmv(&upload(&matrix)?.to_hyb(width)?, &matrix))
+}
+
+#[test]
+fn several_long_rows_of_one_span_multiply_with_a_matrix() -> Result<()> {
+    let matrix = with_row_lengths::<f64>(400, &[129, 130, 2, 140, 129, 128, 135, 300, 310, 0, 200]);
+    [2, 16, 70, 260].into_iter().try_for_each(|cols| check_spmm(&upload(&matrix)?, &matrix, cols))
+}
+
+#[test]
 fn blocks_of_every_size_multiply_in_both_layouts() -> Result<()> {
     let matrix = scattered::<f64>((135, 70), 900);
     let csr = upload(&matrix)?;

@@ -2,7 +2,8 @@
 
 use bytemuck::Pod;
 
-use super::{TILE, scan};
+use super::TILE;
+use super::scan::{self, GroupCounts};
 use crate::Result;
 use crate::formats::{Offsets, Pattern};
 use crate::runtime::{Address, Argument, Buffer, Launch, Stream, by_value, kernels};
@@ -32,7 +33,7 @@ pub(in crate::ops) struct Marks {
 #[repr(C)]
 pub(in crate::ops) struct NewMarks {
     words: Address,
-    tiles: Address,
+    tile_counts: GroupCounts,
 }
 
 by_value!(NewMarks);
@@ -54,10 +55,9 @@ impl Marks {
     ) -> Result<Self> {
         let tiles = len / TILE + 1;
         let mut words = Buffer::grid(stream, tiles, TILE / 32)?;
-        let mut counts = Buffer::new(stream, tiles)?;
-        let marks = NewMarks { words: words.write(stream)?, tiles: counts.write(stream)? };
-        kernel(stream.groups(tiles), marks)?;
-        let (tile_starts, count) = scan::tile_starts(stream, &counts)?;
+        let (tile_starts, count) = scan::tile_starts(stream, tiles, |launch, tile_counts| {
+            kernel(launch, NewMarks { words: words.write(stream)?, tile_counts })
+        })?;
         Ok(Self { words, tile_starts, count })
     }
 

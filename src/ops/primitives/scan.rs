@@ -7,39 +7,57 @@ use crate::runtime::{Address, Argument, Buffer, Launch, Mailbox, Stream, by_valu
 
 kernels! {
     SCAN;
-    fn sum_spans(counts: &Buffer<i64>, span: u32, span_sums: &mut Buffer<i64>);
+    fn sum_spans(counts: &Buffer<i64>, tiles: u32, span: u32, span_sums: GroupCounts);
     fn scan_tiles(
         counts: &Buffer<i64>, tiles: u32, span: u32, span_sums: &Buffer<i64>,
-        starts: &mut Buffer<i64>, total: Mailbox,
+        starts: &mut Buffer<i64>,
     );
 }
 
 /// Each group reads the sum of every span before its own, so their number is capped.
-const MOST_SPANS: usize = 2048;
+const MOST_SPANS: usize = Mailbox::COUNTS;
 
-/// The start of each tile and the end of the last, and that end once more. Waits for it.
-pub(super) fn tile_starts(stream: Stream, counts: &Buffer<i64>) -> Result<(Buffer<i64>, usize)> {
-    let tiles = counts.len();
+/// `GroupCounts` of `kernels/primitives/counts.h`.
+#[derive(Default)]
+#[repr(C)]
+pub(super) struct GroupCounts(Address, Mailbox);
+
+/// From the count that `kernel` gives each tile: the start of each tile and the end of the last,
+/// and that end once more. Waits for it.
+pub(super) fn tile_starts(
+    stream: Stream,
+    tiles: usize,
+    kernel: impl FnOnce(Launch, GroupCounts) -> Result<()>,
+) -> Result<(Buffer<i64>, usize)> {
     let span = tiles.div_ceil(MOST_SPANS).next_multiple_of(TILE);
-    let (spans, span) = (tiles.div_ceil(span), span as u32);
-    let mut span_sums = Buffer::new(stream, spans - 1)?;
+    let spans = tiles.div_ceil(span);
+    let mut counts = Buffer::new(stream, tiles)?;
+    let mut span_sums = Buffer::new(stream, if spans > 1 { spans } else { 0 })?;
     let mut starts = Buffer::new(stream, tiles + 1)?;
-    // SAFETY: all spans but the last are full, and `starts` has one more element than `counts`.
-    let total = stream.receive_count(|total| unsafe {
-        sum_spans(stream.groups(spans - 1), counts, span, &mut span_sums)?;
-        scan_tiles(stream.groups(spans), counts, tiles as u32, span, &span_sums, &mut starts, total)
+    let total = stream.receive_sum(if spans > 1 { spans } else { tiles }, |mailbox| {
+        let of_tiles = if spans > 1 { Mailbox::default() } else { mailbox };
+        kernel(stream.groups(tiles), GroupCounts(counts.write(stream)?, of_tiles))?;
+        let (tiles, span) = (tiles as u32, span as u32);
+        let sums = GroupCounts(span_sums.write(stream)?, mailbox);
+        // SAFETY: each span has a sum unless it is alone, and `starts` is one longer than `counts`.
+        unsafe {
+            sum_spans(stream.groups(span_sums.len()), &counts, tiles, span, sums)?;
+            scan_tiles(stream.groups(spans), &counts, tiles, span, &span_sums, &mut starts)
+        }
     })?;
     Ok((starts, total))
 }
 
 /// `PrefixPass` of `kernels/primitives/prefix.h`.
+#[derive(Default)]
 #[repr(C)]
 pub(in crate::ops) struct PrefixPass {
-    tiles: Address,
+    tile_counts: GroupCounts,
+    tile_starts: Address,
     offsets: OffsetsView,
 }
 
-by_value!(PrefixPass);
+by_value!(GroupCounts, PrefixPass);
 
 /// A count per row that a kernel computes, summed.
 pub(in crate::ops) struct RowCounts<Kernel> {
@@ -53,10 +71,9 @@ pub(in crate::ops) struct RowCounts<Kernel> {
 impl<Kernel: Fn(Launch, PrefixPass) -> Result<()>> RowCounts<Kernel> {
     /// `kernel` must run the pass over `rows` rows, and give the same counts each time.
     pub(in crate::ops) fn sum(stream: Stream, rows: usize, kernel: Kernel) -> Result<Self> {
-        let mut counts = Buffer::<i64>::new(stream, rows / TILE + 1)?;
-        let pass = PrefixPass { tiles: counts.write(stream)?, offsets: OffsetsView::default() };
-        kernel(stream.tiles(rows + 1), pass)?;
-        let (tile_starts, total) = tile_starts(stream, &counts)?;
+        let (tile_starts, total) = tile_starts(stream, rows / TILE + 1, |launch, tile_counts| {
+            kernel(launch, PrefixPass { tile_counts, ..PrefixPass::default() })
+        })?;
         Ok(Self { stream, rows, kernel, tile_starts, total })
     }
 
@@ -66,8 +83,11 @@ impl<Kernel: Fn(Launch, PrefixPass) -> Result<()>> RowCounts<Kernel> {
             return Offsets::zeros(stream, rows + 1);
         }
         let mut offsets = Offsets::new(stream, rows + 1, total)?;
-        let tiles = self.tile_starts.read(stream)?;
-        let pass = PrefixPass { tiles, offsets: (&mut offsets).bind(stream)? };
+        let pass = PrefixPass {
+            tile_starts: self.tile_starts.read(stream)?,
+            offsets: (&mut offsets).bind(stream)?,
+            ..PrefixPass::default()
+        };
         (self.kernel)(stream.tiles(rows + 1), pass)?;
         Ok(offsets)
     }

@@ -57,10 +57,14 @@ impl Tiling {
         }
     }
 
+    /// The tiles that cover `blocks` blocks.
+    pub(in crate::ops) fn tiles(&self, blocks: usize) -> usize {
+        blocks.div_ceil(self.tile_blocks as usize)
+    }
+
     /// The groups that cover `blocks` blocks, whose values are in memory.
     pub(in crate::ops) fn patches(&self, blocks: usize) -> usize {
-        let per_tile = self.patches_down as usize * self.patches_across as usize;
-        blocks.div_ceil(self.tile_blocks as usize) * per_tile
+        self.tiles(blocks) * self.patches_down as usize * self.patches_across as usize
     }
 
     /// The block row at which each tile of blocks starts.

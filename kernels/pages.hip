@@ -1,0 +1,43 @@
+// From column indices to pages.
+#include "pages.h"
+
+// The lowest page that starts at `from` or later, or PADDING. Every thread must call this.
+template <u32 HELD>
+FN u32 next_page(Array<u32, HELD> const& cols, u32 from) {
+  struct Least {
+    u32 col;
+    METHOD Least operator+(Least other) const { return {least(col, other.col)}; }
+  } own = {PADDING};
+  UNROLL for (u32 k = 0; k < HELD; k++) own.col =
+      least(own.col, cols[k] < from ? PADDING : cols[k]);
+  u32 col = group_sum(own).col;
+  return col == PADDING ? col : col & ~(PAGE_COLS - 1);
+}
+
+// A group takes a tile, and counts its entries if their pages fit.
+KERNEL find_pages(Pattern csr, Pages pages, u64* paged_entries) {
+  constexpr u32 HELD = TILE / GROUP;
+  Tile tile = tile_of(csr.entries);
+  u32* table = pages.first_cols + i64(group_index()) * TILE_PAGES;
+  Array<u32, HELD> cols, slots = {};
+  UNROLL for (u32 k = 0; k < HELD; k++) {
+    cols[k] = csr.indices[tile.first + least(k * GROUP + thread(), tile.count - 1)];
+  }
+
+  u32 page = next_page(cols, 0);
+  UNROLL_BY(1) for (u32 slot = 0; slot < TILE_PAGES && page != PADDING; slot++) {
+    if (thread() == 0) table[slot] = page;
+    UNROLL for (u32 k = 0; k < HELD; k++) slots[k] = cols[k] < page ? slots[k] : slot;
+    page = next_page(cols, page + PAGE_COLS);
+  }
+
+  UNROLL for (u32 k = 0, i = thread(); k < HELD; k++, i += GROUP) {
+    if (i < tile.count) pages.codes[tile.first + i] = slots[k] << PAGE_BITS | cols[k] % PAGE_COLS;
+  }
+  if (thread() != 0) return;
+  if (page != PADDING) {
+    table[0] = PADDING;
+  } else {
+    atomic_add(paged_entries, u64(tile.count));
+  }
+}

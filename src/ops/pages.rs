@@ -1,0 +1,60 @@
+//! CSR with 16-bit column codes: making it, and its products.
+
+use super::primitives::TILE;
+use super::product::{Multiply, Product, Update};
+use super::spmv::{CutList, RowProduct};
+use crate::formats::{INDEX_BYTES, PagedCsr, Pattern};
+use crate::runtime::{Buffer, ScratchLease, Stream, kernels};
+use crate::{BlockShape, DeviceCsr, Result, Scalar};
+
+kernels! {
+    PAGES;
+    fn find_pages(
+        csr: &Pattern, pages: (&mut Buffer<u16>, &mut Buffer<u32>), paged_entries: &mut Buffer<usize>,
+    );
+}
+
+kernels! {
+    PAGED_PRODUCT;
+    fn paged_spmv<T: Scalar>(
+        pages: (&Buffer<u16>, &Buffer<u32>), csr: &Pattern, values: &Buffer<T>, cuts: &CutList,
+        dense: &mut Product<'_, T>, update: Update<T>, carries: &mut ScratchLease<'_>,
+    );
+}
+
+/// `TILE_PAGES` of `kernels/pages.h`.
+const TILE_PAGES: usize = 16;
+
+impl<T: Scalar> DeviceCsr<T> {
+    /// The matrix with codes, if most of its entries get one and that saves bytes.
+    pub(super) fn to_paged(&self, stream: Stream) -> Result<Option<PagedCsr<T>>> {
+        let tiles = self.nnz().div_ceil(TILE);
+        let mut codes = Buffer::new(stream, self.nnz())?;
+        let mut first_cols = Buffer::grid(stream, tiles, TILE_PAGES)?;
+        let mut paged = Buffer::new(stream, 1)?.zeroed(stream)?;
+        let pages = (&mut codes, &mut first_cols);
+        // SAFETY: each entry has a code, and each tile a table.
+        unsafe { find_pages(stream.groups(tiles), &self.pattern, pages, &mut paged) }?;
+        let paged = paged.get(stream, 0)?;
+        let bytes = self.bytes() + first_cols.bytes() - paged * (INDEX_BYTES - size_of::<u16>());
+        let pays = paged > self.nnz() / 2 && bytes < self.bytes();
+        Ok(pays.then(|| PagedCsr { csr: self.clone(), codes, first_cols, bytes }))
+    }
+}
+
+impl<T: Scalar> Multiply<T> for PagedCsr<T> {
+    fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
+        // With a matrix, the indices are a small part of what is read.
+        if product.cols > 1 {
+            return self.csr.multiply(product);
+        }
+        let (csr, values, update) = (&*self.csr.pattern, &*self.csr.values, product.update());
+        let rows = RowProduct::prepare(csr, values, BlockShape::SINGLE, product)?;
+        rows.run_with(product, |launch, cuts, product, carries| {
+            let launch = launch.specialised(values.len(), &0_u32, csr.offsets.is_narrow());
+            let pages = (&self.codes, &self.first_cols);
+            // SAFETY: the codes and the cuts are this pattern's, and the operands fit it.
+            unsafe { paged_spmv(launch, pages, csr, values, cuts, product, update, carries) }
+        })
+    }
+}
