@@ -81,8 +81,9 @@ FN bool is_in_rows_above(Pattern csr, Block block, u32 row, Offset entry, u32 fi
   return false;
 }
 
-// The lanes that have use for `rows` rows, each of which takes a search.
-FN u32 lanes_for(u32 rows) { return 2 * rows - 1; }
+// The most lanes that share an entry's searches of its block's rows. For a few rows, forming teams
+// costs more than it saves.
+FN u32 lanes_for(Block block) { return block.rows < 8 ? 1 : block.rows; }
 
 // Marks the contenders that no earlier row beats. The nearest row beats most. What it leaves is
 // collected again, so that a few entries get a lane for each of their other rows.
@@ -104,7 +105,7 @@ FN void settle(Pattern csr, Block block, RunRows const& rows, EntryList const& c
   });
   if (is_short) return;
   barrier();
-  for_each_in_teams(finalists.count, lanes_for(block.rows - 2), [&](u32 k, Team team) {
+  for_each_in_teams(finalists.count, lanes_for(block), [&](u32 k, Team team) {
     u32 i = finalists.entries[k], above = team.is_spare ? 0 : block.rows.remainder(rows[i]);
     u32 beaten =
         is_in_rows_above(csr, block, rows[i], first_entry + i, 2 + team.member, team.size, above);
@@ -201,17 +202,18 @@ KERNEL place_blocks(Pattern csr, u32 const* tile_rows, Tiling given, Marks leade
   u32 count = leaders.tile_starts[tile + 1] - first_rank;
   if (count == 0) return;
 
+  auto starts_tile = [&](UnsignedOffset place) { return place % tile_blocks == 0; };
   SHARED(TileLeaders, own);
   RowCursor cursor(csr.offsets, tile_rows, tile);
   leaders.for_each_marked(tile, [&](u32 i, u32 rank) {
-    if (block.rows > 1 || (first_rank + rank) % tile_blocks == 0) {
+    if (block.rows > 1 || starts_tile(first_rank + rank)) {
       cursor.move_to(first_entry + i);
       own.rows[staggered(rank)] = cursor.row;
     }
     own.entries[rank] = i;
   });
   barrier();
-  for_each_in_teams(count, lanes_for(most(block.rows - 1, 1u)), [&](u32 k, Team team) {
+  for_each_in_teams(count, lanes_for(block), [&](u32 k, Team team) {
     Offset entry = first_entry + own.entries[k], place = first_rank + k;
     u32 block_col = block.cols.quotient(csr.indices[entry]);
     if (block.rows > 1) {
@@ -222,7 +224,7 @@ KERNEL place_blocks(Pattern csr, u32 const* tile_rows, Tiling given, Marks leade
     }
     if (!team.reports()) return;
     blocks.cols[place] = block_col;
-    if (place % tile_blocks == 0) {
+    if (starts_tile(place)) {
       blocks.patch_rows[place / tile_blocks] = block.rows.quotient(own.rows[staggered(k)]);
     }
   });

@@ -6,7 +6,7 @@
 // Of slots first, first + step, ...
 template <bool IS_STENCIL>
 FN Value row_product(Ell ell, Value const* values, Value const* x, u32 row, u32 first, u32 step) {
-  constexpr u32 HELD = WAVE == 1 ? 1 : 8;
+  constexpr u32 HELD = WAVE == 1 ? 1 : 4;
   Value sum = {};
   UNROLL_BY(1) for (; first < ell.width; first += HELD * step) {
     u32 cols[HELD];

@@ -37,7 +37,6 @@ struct Entries {
 struct HybShape {
   i64 width, tail_entries;
   Offsets offsets, tail_offsets;
-  u32 const* tail_tile_rows;
   u64 tail_share;  // of the groups, times 2^32
   u32 rows, patches_across;
 };
@@ -123,62 +122,67 @@ FN void transpose_patch(EllTiling tiling, Entries source, PlaceInSource in_sourc
   });
 }
 
-// A tile of the tail, with the row of each entry.
-struct TailTile {
-  HybShape hyb;
-  Tile entries;
-  EntryRows& rows;
+// A row's tail ends where the row does, so the two differ by the distance of their ends.
+FN Offset tail_entry_in_csr(HybShape hyb, u32 row, Offset entry) {
+  return entry + (hyb.offsets[row + 1] - hyb.tail_offsets[row + 1]);
+}
 
-  // Ends with a barrier.
-  METHOD TailTile(HybShape hyb, u32 index, EntryRows& rows)
-      : hyb(hyb), entries(tile_of(hyb.tail_entries, index)), rows(rows) {
-    rows.find(RowCursor(hyb.tail_offsets, hyb.tail_tile_rows, index), entries);
-  }
-
-  METHOD Offset in_tail(u32 i) const { return Offset(entries.first) + i; }
-
-  // A row's tail ends where the row does, so the two differ by the distance of their ends.
-  METHOD Offset in_csr(u32 i) const {
-    return in_tail(i) + (hyb.offsets[rows[i] + 1] - hyb.tail_offsets[rows[i] + 1]);
-  }
+// The rows of the tail's entries move with the indices, and are found from those of its tiles.
+// Where only values move, they are known.
+struct TailRows {
+  u32 const* of_tiles;
+  u32* found;
+  u32 const* known;
 };
 
-// `tail_rows` moves with the indices.
 KERNEL csr_to_hyb(Entries csr, EllTiling given, HybShape hyb, Entries ell, Entries tail,
-                  u32* tail_rows) {
+                  TailRows rows) {
   SHARED(Workspace, space);
   EllTiling tiling = known(given);
-  auto [is_tail, index] = turn_of(hyb);
-  if (is_tail) {
-    TailTile tile(hyb, index, space.rows);
-    pipeline(
-        tile.entries.count, [&](u32 i) { return csr.get(tiling, tile.in_csr(i)); },
-        [&](u32 i, Entry entry) {
-          tail.set(tiling, tile.in_tail(i), entry);
-          if (tiling.moves_indices) tail_rows[tile.in_tail(i)] = tile.rows[i];
-        });
-  } else {
-    EllPatch patch(tiling, hyb, index);
-    transpose_patch(
+  Turn turn = turn_of(hyb);
+  if (!turn.is_tail) {
+    EllPatch patch(tiling, hyb, turn.index);
+    return transpose_patch(
         tiling, csr, [&](u32 t) { return patch.in_csr(t); }, ell,
         [&](u32 t) { return patch.in_ell(t); }, space.staged);
   }
+  Tile tile = tile_of(hyb.tail_entries, turn.index);
+  Offset first = tile.first;
+  if (tiling.moves_indices)
+    space.rows.find(RowCursor(hyb.tail_offsets, rows.of_tiles, turn.index), tile);
+  pipeline<4>(
+      tile.count,
+      [&](u32 i) {
+        u32 row = tiling.moves_indices ? space.rows[i] : rows.known[first + i];
+        return csr.get(tiling, tail_entry_in_csr(hyb, row, first + i));
+      },
+      [&](u32 i, Entry entry) {
+        tail.set(tiling, first + i, entry);
+        if (tiling.moves_indices) rows.found[first + i] = space.rows[i];
+      });
 }
 
 KERNEL hyb_to_csr(Entries ell, Entries tail, u32 const* tail_rows, EllTiling given, HybShape hyb,
                   Entries csr) {
-  SHARED(Workspace, space);
+  SHARED(Staged, staged);
   EllTiling tiling = known(given);
-  auto [is_tail, index] = turn_of(hyb);
-  if (is_tail) {
-    TailTile tile(hyb, index, space.rows);
-    pipeline(
-        tile.entries.count, [&](u32 i) { return tail.get(tiling, tile.in_tail(i)); },
-        [&](u32 i, Entry entry) { csr.set(tiling, tile.in_csr(i), entry); });
-  } else {
-    EllPatch patch(tiling, hyb, index);
-    transpose_patch(
+  Turn turn = turn_of(hyb);
+  if (!turn.is_tail) {
+    EllPatch patch(tiling, hyb, turn.index);
+    return transpose_patch(
         tiling, ell, [&](u32 t) { return patch.in_ell(t); }, csr,
-        [&](u32 t) { return patch.in_csr(t); }, space.staged);
+        [&](u32 t) { return patch.in_csr(t); }, staged);
   }
+  struct Placed {
+    Offset place;
+    Entry entry;
+  };
+  Tile tile = tile_of(hyb.tail_entries, turn.index);
+  pipeline<4>(
+      tile.count,
+      [&](u32 i) {
+        Offset entry = Offset(tile.first) + i;
+        return Placed{tail_entry_in_csr(hyb, tail_rows[entry], entry), tail.get(tiling, entry)};
+      },
+      [&](u32, Placed placed) { csr.set(tiling, placed.place, placed.entry); });
 }

@@ -14,18 +14,19 @@ FN u32 next_page(Array<u32, HELD> const& cols, u32 from) {
   return col == PADDING ? col : col & ~(PAGE_COLS - 1);
 }
 
-// A group takes a tile, and counts its entries if their pages fit.
-KERNEL find_pages(Pattern csr, Pages pages, u64* paged_entries) {
-  constexpr u32 HELD = TILE / GROUP;
-  Tile tile = tile_of(csr.entries);
-  u32* table = pages.first_cols + i64(group_index()) * TILE_PAGES;
+// A group takes a span, and counts its entries if their pages fit.
+KERNEL find_pages(Pattern csr, Cut const* cuts, Pages pages, u64* paged_entries) {
+  constexpr u32 HELD = SPAN_STRIPS / GROUP;
+  Span span(csr_tiling(), cuts);
+  Tile tile = {span.from.block, span.blocks()};
+  u32* table = pages.table();
   Array<u32, HELD> cols, slots = {};
-  UNROLL for (u32 k = 0; k < HELD; k++) {
-    cols[k] = csr.indices[tile.first + least(k * GROUP + thread(), tile.count - 1)];
+  UNROLL for (u32 k = 0, i = thread(); k < HELD; k++, i += GROUP) {
+    cols[k] = i < tile.count ? csr.indices[tile.first + i] : PADDING;
   }
 
   u32 page = next_page(cols, 0);
-  UNROLL_BY(1) for (u32 slot = 0; slot < TILE_PAGES && page != PADDING; slot++) {
+  UNROLL_BY(1) for (u32 slot = 0; slot < SPAN_PAGES && page != PADDING; slot++) {
     if (thread() == 0) table[slot] = page;
     UNROLL for (u32 k = 0; k < HELD; k++) slots[k] = cols[k] < page ? slots[k] : slot;
     page = next_page(cols, page + PAGE_COLS);
@@ -35,7 +36,7 @@ KERNEL find_pages(Pattern csr, Pages pages, u64* paged_entries) {
     if (i < tile.count) pages.codes[tile.first + i] = slots[k] << PAGE_BITS | cols[k] % PAGE_COLS;
   }
   if (thread() != 0) return;
-  if (page != PADDING) {
+  if (page != PADDING || tile.count == 0) {
     table[0] = PADDING;
   } else {
     atomic_add(paged_entries, u64(tile.count));

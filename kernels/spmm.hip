@@ -11,7 +11,7 @@
 #endif
 #include "dense_rows.h"
 
-constexpr u32 LONG_TERMS = 128;
+constexpr u32 LONG_TERMS = 64;
 // With this many rows to a block, the lines of one block row keep every team busy.
 constexpr u32 BUSY_ROWS = 8;
 

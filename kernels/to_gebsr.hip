@@ -4,7 +4,11 @@
 // entries are neighbours in one CSR row, and follow those of the strip in the block before. So a
 // thread walks along a row, and notes for each strip its first entry and a bit per column that is
 // there. Each element then counts the bits below its own to find its value.
+#if defined(NARROW_OFFSETS) && VALUE_BYTES < 16
+#define REGISTERS (VALUE_BYTES == 4 ? 32 : 40)
+#else
 #define REGISTERS 48
+#endif
 #include "blocks.h"
 #include "value.h"
 
@@ -82,7 +86,7 @@ KERNEL fill_blocks(Pattern csr, Value const* values, Pattern blocks, u32 const* 
     return tiling.is_inside_block(patch, at.i, at.j) ? to + block.element(at.b, at.i, at.j)
                                                      : nullptr;
   };
-  pipeline<4>(
+  pipeline<2>(
       packs,
       [&](u32 p) {
         Packed<Value> pack;

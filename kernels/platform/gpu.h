@@ -6,9 +6,10 @@
 constexpr u32 RESIDENT_THREADS = __CUDA_ARCH__ == 750                           ? 1024
                                  : __CUDA_ARCH__ % 100 || __CUDA_ARCH__ >= 1100 ? 1536
                                                                                 : 2048;
-constexpr u32 BUDGET_THREADS = 65536 / (REGISTERS);
-#define BOUNDS \
-  GROUP, (BUDGET_THREADS < RESIDENT_THREADS ? BUDGET_THREADS : RESIDENT_THREADS) / GROUP
+constexpr u32 groups_within(u32 registers) {
+  return (65536 / registers < RESIDENT_THREADS ? 65536 / registers : RESIDENT_THREADS) / GROUP;
+}
+#define BOUNDS GROUP, groups_within(REGISTERS)
 #else
 #define BOUNDS GROUP
 #endif

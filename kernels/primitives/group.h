@@ -37,6 +37,7 @@ struct Team {
 // of at most `most_lanes`, that leaves none waiting for its turn.
 template <class Body>
 FN void for_each_in_teams(u32 count, u32 most_lanes, Body body) {
+  if (most_lanes == 1) return for_each(count, [&](u32 i) { body(i, Team{1, 0, false}); });
   u32 bits = 0;
   while (2u << bits <= least(WAVE, most_lanes) && count << (bits + 1) <= GROUP) bits++;
   UNROLL_BY(1) for (u32 first = wave() * WAVE >> bits; first < count; first += GROUP >> bits) {

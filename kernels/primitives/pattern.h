@@ -6,8 +6,10 @@
 // The position of an entry. The host specialises hot kernels for matrices that need only 32 bits.
 #ifdef NARROW_OFFSETS
 using Offset = i32;
+using UnsignedOffset = u32;
 #else
 using Offset = i64;
+using UnsignedOffset = u64;
 #endif
 
 // An array of positions, stored in 32 or 64 bits.

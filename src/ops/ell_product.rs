@@ -7,7 +7,7 @@ use crate::runtime::{Address, Argument, Buffer, ScratchLease, Stream, by_value, 
 use crate::{BlockShape, DeviceHyb, Result, Scalar};
 
 kernels! {
-    ELL_PRODUCT;
+    ELL_SPMV;
     fn ell_spmv<T: Scalar>(
         ell: Ell, values: &Buffer<T>, slices: u32, dense: &mut Product<'_, T>, update: Update<T>,
         shares: &mut ScratchLease<'_>,
@@ -19,13 +19,17 @@ kernels! {
     fn stencil_spmv<T: Scalar>(
         ell: Ell, values: &Buffer<T>, dense: &mut Product<'_, T>, update: Update<T>,
     );
+}
+
+kernels! {
+    ELL_SPMM;
     fn ell_spmm<T: Scalar>(
         ell: Ell, values: &Buffer<T>, dense: &mut Product<'_, T>, update: Update<T>,
     );
 }
 
 kernels! {
-    HYB_PRODUCT;
+    HYB_SPMV;
     fn hyb_spmv<T: Scalar>(
         ell: Ell, width: u32, ell_values: &Buffer<T>, tail: &Pattern, values: &Buffer<T>, cuts: &CutList,
         dense: &mut Product<'_, T>, update: Update<T>, carries: &mut ScratchLease<'_>,
@@ -34,7 +38,6 @@ kernels! {
 
 /// Up to this width, a second pass over `y` would cost more than ELL gains by a kernel of its own.
 const NARROW_WIDTH: usize = 8;
-const ELL_ROWS: usize = 128;
 /// About as many threads as a large GPU runs at once.
 const BUSY_THREADS: usize = 1 << 18;
 /// A thread's share of a row is at least this long, and one wave adds at most so many shares.
@@ -42,7 +45,8 @@ const BUSY_THREADS: usize = 1 << 18;
 const SLICE_SLOTS: usize = 32;
 const MOST_SLICES: usize = 1024;
 const FOLD: usize = 16;
-/// `ELL_SPMM_ROWS`.
+/// `GROUP_ROWS` of `kernels/ell_spmv.hip` and `kernels/ell_spmm.hip`.
+const SPMV_ROWS: usize = 256;
 const SPMM_ROWS: usize = 32;
 
 /// `Ell` of `kernels/ell.h`.
@@ -94,7 +98,7 @@ impl<T: Scalar> DeviceHyb<T> {
         let mut slices = (BUSY_THREADS / rows).min(ell.width as usize / SLICE_SLOTS).max(1);
         let shares = if slices > 1 { slices * rows } else { 0 };
         let shares = &mut self.pattern.shares.lease(stream, shares, size_of::<T>())?;
-        let launch = stream.groups((slices * rows).div_ceil(ELL_ROWS));
+        let launch = stream.groups((slices * rows).div_ceil(SPMV_ROWS));
         // SAFETY: the operands fit the matrix, and each thread that shares a row has a place.
         unsafe {
             ell_spmv(launch, ell, &self.ell_values, slices as u32, product, update, shares)?;
@@ -147,7 +151,8 @@ impl<T: Scalar> Multiply<T> for Stencil<T> {
         if product.cols > 1 {
             return ell.spmm(&self.values, product);
         }
-        // SAFETY: the threads cover the rows, and the operands fit the matrix.
-        unsafe { stencil_spmv(stream.threads(self.shape.0), ell, &self.values, product, update) }
+        let launch = stream.groups(self.shape.0.div_ceil(SPMV_ROWS));
+        // SAFETY: the groups cover the rows, and the operands fit the matrix.
+        unsafe { stencil_spmv(launch, ell, &self.values, product, update) }
     }
 }

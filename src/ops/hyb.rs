@@ -13,7 +13,7 @@ kernels! {
     HYB;
     fn csr_to_hyb<T: Pod>(
         csr: Source<'_, T>, tiling: EllTiling, hyb: HybShape, ell: Target<'_, T>,
-        tail: Target<'_, T>, tail_rows: Option<&mut Buffer<i32>>,
+        tail: Target<'_, T>, tail_rows: TailRows,
     );
     fn hyb_to_csr<T: Pod>(
         ell: Source<'_, T>, tail: Source<'_, T>, tail_rows: &Buffer<i32>, tiling: EllTiling, hyb: HybShape,
@@ -41,13 +41,21 @@ struct HybShape {
     tail_entries: usize,
     offsets: OffsetsView,
     tail_offsets: OffsetsView,
-    tail_tile_rows: Address,
     tail_share: u64,
     rows: u32,
     patches_across: u32,
 }
 
-by_value!(EllTiling, HybShape);
+/// `TailRows` of `kernels/hyb.hip`.
+#[derive(Default)]
+#[repr(C)]
+struct TailRows {
+    of_tiles: Address,
+    found: Address,
+    known: Address,
+}
+
+by_value!(EllTiling, HybShape, TailRows);
 
 /// `Staged::CAPACITY`.
 const STAGED: usize = TILE + TILE / 16;
@@ -87,10 +95,6 @@ impl Plan {
             tail_entries,
             offsets: offsets.bind(stream)?,
             tail_offsets: tail.offsets.as_ref().bind(stream)?,
-            tail_tile_rows: (tiles > 0)
-                .then(|| tail.tile_rows(stream))
-                .transpose()?
-                .bind(stream)?,
             tail_share: (tiles << 32).div_ceil(groups.max(1)) as u64,
             rows: rows as u32,
             patches_across: across as u32,
@@ -119,16 +123,21 @@ impl<T: Scalar> DeviceCsr<T> {
 
         let tails = csr.tail_lengths(stream, width)?;
         let mut tail = Pattern::new(csr.shape, tails.offsets()?, Buffer::new(stream, tails.total)?);
-        let mut coo_rows = Buffer::new(stream, tails.total)?;
+        let mut coo_rows = Buffer::<i32>::new(stream, tails.total)?;
         let mut coo_values = Buffer::new(stream, tails.total)?;
 
         let Plan { launch, tiling, shape } =
             Plan::new(stream, &csr.offsets, width, &tail, ROWS_TO_ELL, true)?;
+        let mut rows = TailRows::default();
+        if tails.total > 0 {
+            (rows.of_tiles, rows.found) =
+                (tail.tile_rows(stream)?.read(stream)?, coo_rows.write(stream)?);
+        }
         let from = (Some(&csr.indices), &*self.values);
         let ell = (Some(&mut ell_cols), &mut ell_values);
         let coo = (Some(&mut tail.indices), &mut coo_values);
         // SAFETY: ELL has `width` slots per row, and the tail has the rest of each row.
-        unsafe { csr_to_hyb(launch, from, tiling, shape, ell, coo, Some(&mut coo_rows)) }?;
+        unsafe { csr_to_hyb(launch, from, tiling, shape, ell, coo, rows) }?;
 
         let (entries, row_offsets, shares) =
             (csr.entries(), csr.offsets.clone(), Scratch::default());
@@ -167,9 +176,10 @@ impl<T: Scalar> DeviceCsr<T> {
     ) -> Result<()> {
         let Plan { launch, tiling, shape } =
             Plan::new(stream, &hyb.row_offsets, hyb.width, &hyb.tail, ROWS_TO_ELL, false)?;
+        let rows = TailRows { known: hyb.coo_rows.read(stream)?, ..TailRows::default() };
         // SAFETY: the caller has compared the patterns, and the arrays are that pattern's.
         unsafe {
-            csr_to_hyb(launch, (None, &*self.values), tiling, shape, (None, ell), (None, coo), None)
+            csr_to_hyb(launch, (None, &*self.values), tiling, shape, (None, ell), (None, coo), rows)
         }
     }
 }

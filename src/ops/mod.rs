@@ -14,6 +14,7 @@ mod hyb;
 mod operator;
 mod optimize;
 mod pages;
+mod panels;
 mod primitives;
 mod product;
 mod prune;

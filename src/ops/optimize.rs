@@ -1,7 +1,8 @@
 //! Choosing the format that multiplies fastest.
 //!
-//! A product is as fast as the matrix is small, so the choice is by bytes. Only formats that never
-//! multiply `x` by anything but the matrix's own entries take part.
+//! A product is as fast as the matrix is small, so the choice is by bytes, and then by what
+//! helps the gathers from `x`. Only formats that never multiply `x` by anything but the matrix's own
+//! entries take part.
 
 use std::fmt;
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use super::block_estimate::BlockEstimates;
 use super::block_pattern::CountedBlocks;
 use super::product::{Multiply, Product};
-use crate::formats::{PagedCsr, Stencil, begin};
+use crate::formats::{PagedCsr, Panels, Stencil, begin};
 use crate::runtime::Stream;
 use crate::{
     BlockShape, Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceVector, HybWidth, Result, Scalar,
@@ -32,6 +33,7 @@ pub struct Optimized<T>(Storage<T>);
 enum Storage<T> {
     Csr(DeviceCsr<T>),
     Paged(Arc<PagedCsr<T>>),
+    Panels(Arc<Panels<T>>),
     Gebsr(DeviceGebsr<T>),
     Ell(DeviceHyb<T>),
     Stencil(Arc<Stencil<T>>),
@@ -46,6 +48,11 @@ pub enum OptimizedFormat {
     /// CSR with 16-bit column indices, for a matrix whose neighbouring rows use a few ranges of
     /// columns.
     ShortCsr,
+    /// CSR in ranges of columns, for a matrix that is scattered over an `x` too large for the cache.
+    Panels {
+        /// How many.
+        count: usize,
+    },
     /// Blocks that the entries fill completely.
     Gebsr(BlockShape),
     /// HYB with no COO part, for many rows of about equal length.
@@ -96,6 +103,8 @@ impl<T: Scalar> DeviceCsr<T> {
             Storage::Gebsr(DeviceGebsr { source: None, ..blocks })
         } else if let Some(paged) = self.to_paged(stream)? {
             Storage::Paged(paged.into())
+        } else if let Some(panels) = self.to_panels(stream)? {
+            Storage::Panels(panels.into())
         } else if let Some(ell) = self.to_ell(stream)? {
             Storage::Ell(ell)
         } else {
@@ -139,6 +148,7 @@ impl<T: Scalar> Optimized<T> {
         match &self.0 {
             Storage::Csr(_) => OptimizedFormat::Csr,
             Storage::Paged(_) => OptimizedFormat::ShortCsr,
+            Storage::Panels(panels) => OptimizedFormat::Panels { count: panels.0.len() },
             Storage::Gebsr(blocks) => OptimizedFormat::Gebsr(blocks.block()),
             Storage::Ell(ell) => OptimizedFormat::Ell { width: ell.width() },
             Storage::Stencil(it) => OptimizedFormat::Stencil { diagonals: it.diagonals.len() },
@@ -150,6 +160,7 @@ impl<T: Scalar> Optimized<T> {
         match &self.0 {
             Storage::Csr(csr) => csr.shape(),
             Storage::Paged(paged) => paged.csr.shape(),
+            Storage::Panels(panels) => panels.0[0].shape(),
             Storage::Gebsr(blocks) => blocks.shape(),
             Storage::Ell(ell) => ell.shape(),
             Storage::Stencil(stencil) => stencil.shape,
@@ -161,6 +172,7 @@ impl<T: Scalar> Optimized<T> {
         match &self.0 {
             Storage::Csr(csr) => csr.bytes(),
             Storage::Paged(paged) => paged.bytes,
+            Storage::Panels(panels) => panels.0.iter().map(DeviceCsr::bytes).sum(),
             Storage::Gebsr(blocks) => blocks.bytes(),
             Storage::Ell(ell) => ell.bytes(),
             Storage::Stencil(stencil) => stencil.values.bytes() + stencil.present.bytes(),
@@ -172,6 +184,7 @@ impl<T: Scalar> Optimized<T> {
         match &self.0 {
             Storage::Csr(csr) => csr.device(),
             Storage::Paged(paged) => paged.csr.device(),
+            Storage::Panels(panels) => panels.0[0].device(),
             Storage::Gebsr(blocks) => blocks.device(),
             Storage::Ell(ell) => ell.device(),
             Storage::Stencil(stencil) => stencil.values.device(),
@@ -186,6 +199,7 @@ impl<T: Scalar> Optimized<T> {
         match &self.0 {
             Storage::Csr(csr) => csr.diagonal(),
             Storage::Paged(paged) => paged.csr.diagonal(),
+            Storage::Panels(panels) => panels.diagonal(),
             Storage::Gebsr(blocks) => blocks.diagonal(),
             Storage::Ell(ell) => ell.diagonal(),
             Storage::Stencil(stencil) => stencil.diagonal(self.begin("diagonal")?),
@@ -202,6 +216,7 @@ impl<T: Scalar> Multiply<T> for Optimized<T> {
         match &self.0 {
             Storage::Csr(csr) => csr.multiply(product),
             Storage::Paged(paged) => paged.multiply(product),
+            Storage::Panels(panels) => panels.multiply(product),
             Storage::Gebsr(blocks) => blocks.multiply(product),
             Storage::Ell(ell) => ell.multiply(product),
             Storage::Stencil(stencil) => stencil.multiply(product),
@@ -224,6 +239,7 @@ impl fmt::Display for OptimizedFormat {
         f.pad(&match self {
             Self::Csr => "CSR".into(),
             Self::ShortCsr => "CSR with 16-bit indices".into(),
+            Self::Panels { count } => format!("CSR in {count} panels"),
             Self::Gebsr(block) => format!("GEBSR {block}"),
             Self::Ell { width } => format!("ELL of width {width}"),
             Self::Stencil { diagonals } => format!("{diagonals}-point stencil"),

@@ -1,6 +1,5 @@
 //! CSR with 16-bit column codes: making it, and its products.
 
-use super::primitives::TILE;
 use super::product::{Multiply, Product, Update};
 use super::spmv::{CutList, RowProduct};
 use crate::formats::{INDEX_BYTES, PagedCsr, Pattern};
@@ -10,31 +9,33 @@ use crate::{BlockShape, DeviceCsr, Result, Scalar};
 kernels! {
     PAGES;
     fn find_pages(
-        csr: &Pattern, pages: (&mut Buffer<u16>, &mut Buffer<u32>), paged_entries: &mut Buffer<usize>,
+        csr: &Pattern, cuts: &CutList, pages: (&mut Buffer<u16>, &mut Buffer<u32>),
+        paged_entries: &mut Buffer<usize>,
     );
 }
 
 kernels! {
-    PAGED_PRODUCT;
+    PAGED_SPMV;
     fn paged_spmv<T: Scalar>(
         pages: (&Buffer<u16>, &Buffer<u32>), csr: &Pattern, values: &Buffer<T>, cuts: &CutList,
         dense: &mut Product<'_, T>, update: Update<T>, carries: &mut ScratchLease<'_>,
     );
 }
 
-/// `TILE_PAGES` of `kernels/pages.h`.
-const TILE_PAGES: usize = 16;
+/// `SPAN_PAGES` of `kernels/pages.h`.
+const SPAN_PAGES: usize = 16;
 
 impl<T: Scalar> DeviceCsr<T> {
     /// The matrix with codes, if most of its entries get one and that saves bytes.
     pub(super) fn to_paged(&self, stream: Stream) -> Result<Option<PagedCsr<T>>> {
-        let tiles = self.nnz().div_ceil(TILE);
+        let cuts = &self.pattern.cuts(stream, BlockShape::SINGLE, 1)?.cuts;
+        let spans = cuts.len() - 1;
         let mut codes = Buffer::new(stream, self.nnz())?;
-        let mut first_cols = Buffer::grid(stream, tiles, TILE_PAGES)?;
+        let mut first_cols = Buffer::grid(stream, spans, SPAN_PAGES)?;
         let mut paged = Buffer::new(stream, 1)?.zeroed(stream)?;
         let pages = (&mut codes, &mut first_cols);
-        // SAFETY: each entry has a code, and each tile a table.
-        unsafe { find_pages(stream.groups(tiles), &self.pattern, pages, &mut paged) }?;
+        // SAFETY: each entry has a code, and each span a table.
+        unsafe { find_pages(stream.groups(spans), &self.pattern, cuts, pages, &mut paged) }?;
         let paged = paged.get(stream, 0)?;
         let bytes = self.bytes() + first_cols.bytes() - paged * (INDEX_BYTES - size_of::<u16>());
         let pays = paged > self.nnz() / 2 && bytes < self.bytes();

@@ -157,6 +157,18 @@ fn many_scattered_rows_of_nearly_one_length_are_optimized_to_ell() -> Result<()>
 }
 
 #[test]
+fn entries_scattered_over_more_of_x_than_a_cache_holds_are_optimized_to_panels() -> Result<()> {
+    let (rows, cols) = (400_000, 7_000_001);
+    let places = random_places((rows, cols), 8 * rows).into_iter();
+    let matrix = with_pattern::<f64>((rows, cols), places.chain([(0, cols - 1), (5, 5)]));
+    let csr = upload(&matrix)?;
+    let optimized = csr.optimize()?;
+    assert_eq!(optimized.format(), OptimizedFormat::Panels { count: 3 });
+    assert_eq!(optimized.diagonal()?.to_vec()?, csr.diagonal()?.to_vec()?);
+    check_spmv(&optimized, &matrix)
+}
+
+#[test]
 fn long_rows_multiply_with_a_matrix_among_empty_short_and_very_long_ones() -> Result<()> {
     let length = |row: usize| match row % 500 {
         0 => 9000,

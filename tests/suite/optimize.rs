@@ -98,12 +98,12 @@ fn bands_of_any_width_and_shape_are_right_with_holes_and_strays() -> Result<()> 
 }
 
 #[test]
-fn short_indices_are_right_where_only_some_tiles_have_few_enough_pages() -> Result<()> {
-    // Each row is one tile of entries, spread over both ends of so many pages of 4096 columns.
+fn short_indices_are_right_where_only_some_rows_use_few_enough_pages() -> Result<()> {
+    // Each row is one group's work, and reaches both ends of so many pages of 4096 columns.
     let paged = |pages: &[usize]| {
         let col = |pages: usize, k: usize| (17 - pages + k % pages) * 4096 + (3584 + k) % 4096;
-        let row = |(row, &pages)| (0..1024).map(move |k| (row, col(pages, k)));
-        with_pattern::<f64>((pages.len() + 1, 17 * 4096), pages.iter().enumerate().flat_map(row))
+        let row = |(row, &pages)| (0..895).map(move |k| (row, col(pages, k)));
+        with_pattern::<f64>((2000, 17 * 4096), pages.iter().enumerate().flat_map(row))
     };
     assert_eq!(check_optimized(&paged(&[16, 3, 17, 15, 16, 17, 2]))?, OptimizedFormat::ShortCsr);
     assert_eq!(check_optimized(&paged(&[17, 16, 17]))?, OptimizedFormat::Csr);

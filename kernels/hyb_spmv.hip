@@ -3,7 +3,7 @@
 #if !defined(KNOWN_WORDS) || VALUE_BYTES == 16
 #define REGISTERS 128
 #else
-#define REGISTERS 56
+#define REGISTERS (VALUE_IS_COMPLEX ? 56 : 40)
 #endif
 #include "ell_row.h"
 #include "span_product.h"

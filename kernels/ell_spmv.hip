@@ -1,17 +1,18 @@
-// Products with the ELL part of HYB, and with a stencil. Neighbouring threads take neighbouring
-// rows, so every read of the matrix is coalesced.
-#define REGISTERS (VALUE_IS_COMPLEX ? 80 : 64)
-#include "dense_rows.h"
+// Products of a vector with the ELL part of HYB, and with a stencil. Neighbouring threads take
+// neighbouring rows, so every read of the matrix is coalesced.
+#define REGISTERS (VALUE_IS_COMPLEX ? 48 : 32)
 #include "ell_row.h"
 #include "primitives/sums.h"
+#include "product.h"
 
-constexpr u32 ELL_ROWS = GROUP_THREADS;
+// With fewer, a GPU cannot start groups as fast as they finish narrow rows.
+constexpr u32 GROUP_ROWS = 2 * GROUP_THREADS;
 
 // Too few rows cannot fill a GPU, so `slices` threads share each row, and leave their sums in
 // `shares`, by slice and then by row. With one slice, the sums go to y.
 KERNEL ell_spmv(Ell ell, Value const* values, u32 slices, Operands dense, Update update,
                 Value* shares) {
-  Tile own = tile_of(i64(slices) * ell.rows, group_index(), ELL_ROWS);
+  Tile own = tile_of(i64(slices) * ell.rows, group_index(), GROUP_ROWS);
   for_each(own.count, [&](u32 i) {
     u32 t = own.first + i;
     if (slices == 1) {
@@ -43,31 +44,9 @@ KERNEL add_slices(Value const* shares, u32 slices, Operands dense, Update update
 }
 
 KERNEL stencil_spmv(Ell ell, Value const* values, Operands dense, Update update) {
-  Tile own = tile_of(ell.rows, group_index(), GROUP_THREADS);
+  Tile own = tile_of(ell.rows, group_index(), GROUP_ROWS);
   for_each(own.count, [&](u32 i) {
     u32 row = own.first + i;
     update.apply(row_product<true>(ell, values, dense.x, row, 0, 1), dense.y + row);
   });
-}
-
-// Groups are as many as ELL_SPMM_ROWS goes into the rows.
-constexpr u32 ELL_SPMM_ROWS = 32;
-
-template <u32 RUN>
-FN void multiply_rows(Teams<RUN> teams, Ell ell, Value const* values, Operands dense,
-                      Update update) {
-  Tile own = tile_of(ell.rows, group_index(), ELL_SPMM_ROWS);
-  for (u32 i = teams.index; i < own.count; i += teams.count) {
-    u32 row = own.first + i;
-    for (u32 col = teams.member * RUN; col < dense.cols; col += teams.size * RUN) {
-      auto sum = teams.template combine<true>(dense, col, 0, 1, ell.width, [&](u32 slot) {
-        return Entry{ell.col(row, slot), values[ell.at(row, slot)]};
-      });
-      teams.apply(update, sum, dense.y + i64(row) * dense.cols + col);
-    }
-  }
-}
-
-KERNEL ell_spmm(Ell ell, Value const* values, Operands dense, Update update) {
-  with_teams(dense.cols, [&](auto teams) { multiply_rows(teams, ell, values, dense, update); });
 }
