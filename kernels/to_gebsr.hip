@@ -57,6 +57,19 @@ struct Element {
   }
 };
 
+// A lone thread does better to clear whole blocks, and then to visit only their entries.
+FN void clear_and_scatter(Tiling tiling, u32 blocks, Strips const& strips, Value const* values,
+                          Value* to) {
+  memset(to, 0, blocks * tiling.size * sizeof(Value));
+  for (u32 b = 0; b < blocks; b++) {
+    for (u32 i = 0; i < tiling.rows; i++) {
+      auto [entry, present] = strips[b * tiling.rows + i];
+      for (; present; present &= present - 1)
+        to[tiling.block.element(b, i, lowest_one(present))] = values[entry++];
+    }
+  }
+}
+
 KERNEL fill_blocks(Pattern csr, Value const* values, Pattern blocks, u32 const* tile_rows,
                    Tiling given, Value* block_values) {
   SHARED(Strips, strips);
@@ -76,6 +89,9 @@ KERNEL fill_blocks(Pattern csr, Value const* values, Pattern blocks, u32 const* 
   Block block = tiling.block;
   Value* to = block_values + block.element(patch.blocks.first, patch.first_row, patch.first_col);
   u32 count = patch.blocks.count * tiling.size;
+  if (GROUP == 1 && tiling.takes_whole_blocks()) {
+    return clear_and_scatter(tiling, patch.blocks.count, strips, values, to);
+  }
 
   // 16 bytes at a time, where such a run is aligned and lies together in the output.
   constexpr u32 PACK = 16 / sizeof(Value);
