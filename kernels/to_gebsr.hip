@@ -4,10 +4,10 @@
 // entries are neighbours in one CSR row, and follow those of the strip in the block before. So a
 // thread walks along a row, and notes for each strip its first entry and a bit per column that is
 // there. Each element then counts the bits below its own to find its value.
-#if defined(NARROW_OFFSETS) && VALUE_BYTES < 16
-#define REGISTERS (VALUE_BYTES == 4 ? 32 : 40)
+#ifdef NARROW_OFFSETS
+#define REGISTERS (VALUE_BYTES == 4 ? 32 : VALUE_BYTES == 8 ? 40 : 48)
 #else
-#define REGISTERS 48
+#define REGISTERS 64
 #endif
 #include "blocks.h"
 #include "value.h"

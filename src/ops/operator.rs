@@ -125,7 +125,9 @@ macro_rules! products {
             /// # Errors
             /// See [`Operator`].
             pub fn mul_vec(&self, x: &DeviceVector<T>) -> Result<DeviceVector<T>> {
-                Operator::mul_vec(self, x)
+                let mut y = DeviceVector::new(Buffer::new(self.device().stream()?, self.shape().0)?);
+                self.spmv(T::one(), x, T::zero(), &mut y)?;
+                Ok(y)
             }
 
             /// `A * X`, in a new matrix. `&a * &x` is the same, but panics on an error.
@@ -133,7 +135,11 @@ macro_rules! products {
             /// # Errors
             /// See [`Operator`].
             pub fn mul_mat(&self, x: &DeviceMatrix<T>) -> Result<DeviceMatrix<T>> {
-                Operator::mul_mat(self, x)
+                let shape = (self.shape().0, x.shape.1);
+                let elements = Buffer::grid(self.device().stream()?, shape.0, shape.1)?;
+                let mut y = DeviceMatrix { shape, elements: DeviceVector::new(elements) };
+                self.spmm(T::one(), x, T::zero(), &mut y)?;
+                Ok(y)
             }
         }
 
@@ -156,6 +162,15 @@ macro_rules! products {
 
             fn spmm(&self, a: T, x: &DeviceMatrix<T>, b: T, y: &mut DeviceMatrix<T>) -> Result<()> {
                 self.spmm(a, x, b, y)
+            }
+
+            // These spare the zeroing of `y`, which a caller's own operator could read.
+            fn mul_vec(&self, x: &DeviceVector<T>) -> Result<DeviceVector<T>> {
+                self.mul_vec(x)
+            }
+
+            fn mul_mat(&self, x: &DeviceMatrix<T>) -> Result<DeviceMatrix<T>> {
+                self.mul_mat(x)
             }
         }
 

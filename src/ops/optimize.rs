@@ -101,12 +101,12 @@ impl<T: Scalar> DeviceCsr<T> {
             Storage::Stencil(stencil.into())
         } else if let Some(blocks) = blocks {
             Storage::Gebsr(DeviceGebsr { source: None, ..blocks })
-        } else if let Some(paged) = self.to_paged(stream)? {
-            Storage::Paged(paged.into())
         } else if let Some(panels) = self.to_panels(stream)? {
             Storage::Panels(panels.into())
         } else if let Some(ell) = self.to_ell(stream)? {
             Storage::Ell(ell)
+        } else if let Some(paged) = self.to_paged(stream)? {
+            Storage::Paged(paged.into())
         } else {
             Storage::Csr(self.clone())
         })

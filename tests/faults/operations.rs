@@ -170,6 +170,8 @@ pub const OPERATIONS: &[Operation] = operations! { |i|
     i.gebsr.spmm(2.0, &i.xs, 0.0, &mut i.ys);
     i.hyb.spmv(2.0, &i.x, 3.0, &mut i.y);
     i.hyb.spmm(2.0, &i.xs, 3.0, &mut i.ys);
+    i.csr.to_hyb(9)?.spmv(2.0, &i.x, 3.0, &mut i.y);
+    i.csr.optimize()?.spmv(2.0, &i.x, 3.0, &mut i.y);
     i.stencil.spmv(2.0, &i.x, 3.0, &mut i.y);
     i.stencil.spmm(2.0, &i.xs, 3.0, &mut i.ys);
     i.xs.transpose();

@@ -13,6 +13,7 @@ use super::body::Piece;
 use super::header::Header;
 use super::problem::{Problem, reserve};
 use crate::Scalar;
+use crate::runtime::host_memory;
 
 /// In a shuffled file every band scans every entry, so more bands than this only add work.
 const MAX_BANDS: usize = 8;
@@ -43,10 +44,10 @@ pub(super) fn to_csr<T: Scalar>(
     Ok(unsafe { CsMat::new_unchecked(CompressedStorage::CSR, shape, offsets, indices, values) })
 }
 
-/// Filled on all threads, since touching new pages is much of the work of assembly.
+/// A short file may claim any number of rows, so this checks that the memory is really there.
 fn zeros<T: Clone + Default + Send>(count: usize) -> Result<Vec<T>, Problem> {
-    let mut zeros = Vec::new();
-    reserve(&mut zeros, count)?;
+    let bytes = count as u128 * size_of::<T>() as u128;
+    let mut zeros = host_memory::reserve(count).map_err(|_| Problem::OutOfMemory { bytes })?;
     zeros.par_extend(rayon::iter::repeat_n(T::default(), count));
     Ok(zeros)
 }

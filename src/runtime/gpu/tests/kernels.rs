@@ -9,7 +9,9 @@ use crate::runtime::gpu::compiler::Target;
 use crate::runtime::gpu::vendor::Vendor;
 use crate::runtime::mock::Mock;
 use crate::runtime::program::{Assumptions, Instance, programs};
-use crate::{BlockShape, Complex64, DeviceCsr, DeviceMatrix, DeviceVector, Result, Scalar};
+use crate::{
+    BlockShape, Complex64, DeviceCsr, DeviceMatrix, DeviceVector, OptimizedFormat, Result, Scalar,
+};
 
 fn general_instances() -> impl Iterator<Item = Instance> {
     programs::ALL.iter().flat_map(|&program| {
@@ -29,11 +31,16 @@ fn specialised_instances<T: Scalar>(blocks: &[BlockShape]) -> Result<Vec<Instanc
     let indices = (0..SIDE * SIDE).map(|entry| entry % SIDE).collect();
     let full = CsMat::new((SIDE, SIDE), offsets, indices, vec![T::one(); SIDE * SIDE]);
     let csr = DeviceCsr::upload_to(&device, &full)?;
+    let x = DeviceVector::zeros_on(&device, SIDE)?;
     csr.to_hyb(100)?.to_csr()?;
+    csr.to_hyb(5)?.mul_vec(&x)?;
+    let with_a_hole = csr.prune(1e-5)?.optimize()?;
+    assert_eq!(with_a_hole.format(), OptimizedFormat::ShortCsr);
+    with_a_hole.mul_vec(&x)?;
     for &block in blocks {
         let gebsr = csr.to_gebsr_with(block)?;
         gebsr.to_csr()?;
-        gebsr.mul_vec(&DeviceVector::zeros_on(&device, SIDE)?)?;
+        gebsr.mul_vec(&x)?;
         gebsr.mul_mat(&DeviceMatrix::zeros_on(&device, (SIDE, 2))?)?;
     }
     let mut instances = device.0.modules.instances();
