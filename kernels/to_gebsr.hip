@@ -7,7 +7,7 @@
 #ifdef NARROW_OFFSETS
 #define REGISTERS (VALUE_BYTES == 4 ? 32 : VALUE_BYTES == 8 ? 40 : 48)
 #else
-#define REGISTERS 64
+#define REGISTERS 96
 #endif
 #include "blocks.h"
 #include "value.h"
