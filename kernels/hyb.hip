@@ -8,7 +8,7 @@
 #if !defined(KNOWN_WORDS) || VALUE_BYTES == 16
 #define REGISTERS 96
 #else
-#define REGISTERS 48
+#define REGISTERS 40
 #endif
 #include "primitives/rows.h"
 #include "value.h"
@@ -104,7 +104,7 @@ template <class PlaceInSource, class PlaceInTarget>
 FN void transpose_patch(EllTiling tiling, Entries source, PlaceInSource in_source, Entries target,
                         PlaceInTarget in_target, Staged& staged) {
   u32 size = tiling.rows * tiling.slots;
-  pipeline(
+  pipeline<4>(
       size,
       [&](u32 t) {
         Place place = in_source(t);
@@ -116,7 +116,7 @@ FN void transpose_patch(EllTiling tiling, Entries source, PlaceInSource in_sourc
         staged.values[k] = entry.value;
       });
   barrier();
-  pipeline(size, in_target, [&](u32, Place place) {
+  pipeline<4>(size, in_target, [&](u32, Place place) {
     Entries from = {staged.indices, staged.values};
     if (place.exists) target.set(tiling, place.entry, from.get(tiling, place.staged));
   });

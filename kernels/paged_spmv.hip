@@ -14,14 +14,17 @@ KERNEL paged_spmv(Pages pages, Pattern csr, Value const* values, Cut const* cuts
   Span span(csr_tiling(), cuts);
   Outlet outlet = {span, dense, update, carries};
   u16 const* codes = as_base(pages.codes + span.from.block);
-  u32 const* table = as_base(pages.table());
-  if (table[0] == PADDING) {
+  // Each lane holds one page of the table.
+  u32 const* table = pages.table();
+  u32 own_page = table[lane() % SPAN_PAGES];
+  auto page = [&](u32 slot) { return WAVE == 1 ? table[slot] : shuffle(own_page, slot); };
+  if (page(0) == PADDING) {
     return multiply_entries(span, csr.offsets, stored_cols(span, csr), values, dense.x, outlet,
                             sums);
   }
   auto col_of = [&](u32 i) {
     u32 code = load_once(codes + i);
-    return table[code >> PAGE_BITS] + code % PAGE_COLS;
+    return page(code >> PAGE_BITS) + code % PAGE_COLS;
   };
   multiply_entries(span, csr.offsets, col_of, values, dense.x, outlet, sums);
 }

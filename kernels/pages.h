@@ -7,7 +7,8 @@ constexpr u32 PAGE_BITS = 12, PAGE_COLS = 1 << PAGE_BITS, SPAN_PAGES = 1 << (16 
 
 struct Pages {
   u16* codes;
-  // By span. One with too many pages starts with PADDING, and its entries keep their indices.
+  // By span, and filled up with PADDING. A span with too many pages has none, and its entries keep
+  // their indices.
   u32* first_cols;
 
   METHOD u32* table() const { return first_cols + i64(group_index()) * SPAN_PAGES; }

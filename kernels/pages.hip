@@ -25,10 +25,10 @@ KERNEL find_pages(Pattern csr, Cut const* cuts, Pages pages, u64* paged_entries)
     cols[k] = i < tile.count ? csr.indices[tile.first + i] : PADDING;
   }
 
-  u32 page = next_page(cols, 0);
-  UNROLL_BY(1) for (u32 slot = 0; slot < SPAN_PAGES && page != PADDING; slot++) {
-    if (thread() == 0) table[slot] = page;
-    UNROLL for (u32 k = 0; k < HELD; k++) slots[k] = cols[k] < page ? slots[k] : slot;
+  u32 page = next_page(cols, 0), used = 0;
+  UNROLL_BY(1) for (; used < SPAN_PAGES && page != PADDING; used++) {
+    if (thread() == 0) table[used] = page;
+    UNROLL for (u32 k = 0; k < HELD; k++) slots[k] = cols[k] < page ? slots[k] : used;
     page = next_page(cols, page + PAGE_COLS);
   }
 
@@ -36,9 +36,7 @@ KERNEL find_pages(Pattern csr, Cut const* cuts, Pages pages, u64* paged_entries)
     if (i < tile.count) pages.codes[tile.first + i] = slots[k] << PAGE_BITS | cols[k] % PAGE_COLS;
   }
   if (thread() != 0) return;
-  if (page != PADDING || tile.count == 0) {
-    table[0] = PADDING;
-  } else {
-    atomic_add(paged_entries, u64(tile.count));
-  }
+  bool fits = page == PADDING;
+  for (u32 slot = fits ? used : 0; slot < SPAN_PAGES; slot++) table[slot] = PADDING;
+  if (fits) atomic_add(paged_entries, u64(tile.count));
 }

@@ -12,7 +12,7 @@
 //   barrier                 every thread of the group must reach it
 //   wave_barrier, vote, shuffle_word    every lane of the wave must reach them
 //   atomic_add, atomic_or, atomic_max   on integers in shared or global memory
-//   count_ones, lowest_one, highest_one, multiply_add, load_once, as_base
+//   count_ones, lowest_one, highest_one, multiply_add, load_once, prefetch, as_base
 #pragma once
 
 using u8 = unsigned char;

@@ -12,6 +12,8 @@
 #include "dense_rows.h"
 
 constexpr u32 LONG_TERMS = 64;
+// A span too long to stage asks for its entries this far ahead.
+constexpr u32 AHEAD = 64;
 // With this many rows to a block, the lines of one block row keep every team busy.
 constexpr u32 BUSY_ROWS = 8;
 
@@ -21,7 +23,7 @@ struct LongLines {
   Value shares[WIDEST_RUN][GROUP];    // of the sums, by thread
 };
 
-template <bool MAY_OVERHANG, u32 RUN>
+template <bool IS_STAGED, u32 RUN>
 FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Value const* values,
                        Outlet outlet, LongLines& long_lines) {
   using Run = typename Teams<RUN>::Run;
@@ -29,9 +31,12 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
   Block block = span.tiling.block;
   u32 cols = outlet.dense.cols;
   auto combine = [&](Span::Line line, u32 col, u32 first, u32 step) {
-    return teams.template combine<MAY_OVERHANG>(
+    return teams.template combine<!IS_STAGED>(
         outlet.dense, col, first, step, line.blocks * block.cols, [&](u32 k) {
           u32 b = line.first_block + block.cols.quotient(k), j = block.cols.remainder(k);
+          if (!IS_STAGED && block.size() == 1 && b % 4 == 0 && b + AHEAD < span.blocks()) {
+            prefetch(indices + b + AHEAD), prefetch(values + b + AHEAD);
+          }
           return Entry{indices[b] * block.cols + j,
                        values[block.element(b, span.row_in_block(line.i), j)]};
         });
@@ -78,13 +83,13 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
 }
 
 // `indices` and `values` start at the span's first block. Starts with a barrier.
-template <bool MAY_OVERHANG>
+template <bool IS_STAGED>
 FN void multiply_span(Offsets offsets, u32 const* indices, Value const* values, Outlet outlet,
                       LongLines& long_lines) {
   if (thread() == 0) long_lines.count = 0;
   barrier();
   with_teams(outlet.dense.cols, [&](auto teams) {
-    multiply_lines<MAY_OVERHANG>(teams, offsets, indices, values, outlet, long_lines);
+    multiply_lines<IS_STAGED>(teams, offsets, indices, values, outlet, long_lines);
   });
 }
 
@@ -102,13 +107,13 @@ KERNEL spmm(Pattern blocks, Value const* values, Cut const* cuts, ProductTiling 
   u32 const* indices = blocks.indices + span.from.block;
   values += span.from.block * size;
   if (size > 1 || span.blocks() > TILE)
-    return multiply_span<true>(blocks.offsets, indices, values, {span, dense, update, carries},
-                               long_lines);
+    return multiply_span<false>(blocks.offsets, indices, values, {span, dense, update, carries},
+                                long_lines);
 
   SHARED(StagedEntries, staged);
   pipeline(
       span.blocks(), [&](u32 i) { return Entry{load_once(indices + i), load_once(values + i)}; },
       [&](u32 i, Entry entry) { staged.indices[i] = entry.col, staged.values[i] = entry.value; });
-  multiply_span<false>(blocks.offsets, staged.indices, staged.values,
-                       {Span(csr_tiling(), cuts), dense, update, carries}, long_lines);
+  multiply_span<true>(blocks.offsets, staged.indices, staged.values,
+                      {Span(csr_tiling(), cuts), dense, update, carries}, long_lines);
 }

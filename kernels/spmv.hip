@@ -1,15 +1,13 @@
 // y = alpha * A * x + beta * y for CSR and GEBSR. span_product.h has the algorithm.
-#define REGISTERS BUDGET
+#define REGISTERS register_budget(KNOWN<ProductTiling>.block)
 #include "span_product.h"
 
 // Small blocks need many threads to keep enough loads in flight, and large ones many registers.
-#if defined(KNOWN_WORDS) && VALUE_BYTES < 16
-constexpr Block KNOWN_BLOCK = ProductTiling{KNOWN_WORDS}.block;
-constexpr u64 KNOWN_SIZE = u64(KNOWN_BLOCK.rows.value) * KNOWN_BLOCK.cols.value;
-constexpr u32 BUDGET = VALUE_IS_COMPLEX || KNOWN_SIZE > 4 ? 64 : KNOWN_SIZE > 1 ? 32 : 40;
-#else
-[[maybe_unused]] constexpr u32 BUDGET = 96;
-#endif
+[[maybe_unused]] constexpr u32 register_budget(Block block) {
+  u64 size = u64(block.rows.value) * block.cols.value;
+  if (size == 0 || sizeof(Value) == 16) return 96;
+  return VALUE_IS_COMPLEX || size > 4 ? 64 : size > 1 ? 32 : 40;
+}
 
 // One lane's share of a strip's product. RUN neighbours are read at once.
 template <u32 RUN, bool MAY_OVERHANG>

@@ -102,7 +102,9 @@ KERNEL fill_blocks(Pattern csr, Value const* values, Pattern blocks, u32 const* 
     return tiling.is_inside_block(patch, at.i, at.j) ? to + block.element(at.b, at.i, at.j)
                                                      : nullptr;
   };
-  pipeline<2>(
+  // Larger blocks hold more fill, which needs no loads, and so gain more from spare registers.
+  constexpr u32 BATCH = PACK == 4 || (PACK == 2 && KNOWN<Tiling>.size.value > 9) ? 2 : 4;
+  pipeline<BATCH>(
       packs,
       [&](u32 p) {
         Packed<Value> pack;

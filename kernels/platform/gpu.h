@@ -62,6 +62,7 @@ template <class T>
 FN T load_once(T const* from) {
   return *from;
 }
+FN void prefetch(void const*) {}
 template <class T>
 FN T* as_base(T* pointer) {
   return pointer;
@@ -88,6 +89,8 @@ FN T load_once(T const* from) {
   }
   return value;
 }
+
+FN void prefetch(void const* from) { asm volatile("prefetch.global.L1 [%0];" : : "l"(from)); }
 
 // A pointer into global memory that will be indexed often. The compiler would otherwise add its
 // offset anew, in 64 bits, at every access.

@@ -30,6 +30,7 @@ template <class T>
 FN T load_once(T const* from) {
   return *from;
 }
+FN void prefetch(void const*) {}
 template <class T>
 FN T* as_base(T* pointer) {
   return pointer;

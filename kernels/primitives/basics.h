@@ -57,15 +57,23 @@ struct Divisor {
   METHOD u32 remainder(u32 n) const { return n - round_down(n); }
 };
 
-// `argument`, as a compile-time constant where the host has specialised this program for it.
+// `known` is its argument, as a compile-time constant where the host has specialised this program
+// for it. KNOWN is that constant or else all zeros, for choices of tuning.
+#ifdef KNOWN_WORDS
+template <class T>
+constexpr T KNOWN = {KNOWN_WORDS};
+template <class T>
+FN T known(T) {
+  return T{KNOWN_WORDS};
+}
+#else
+template <class T>
+constexpr T KNOWN = {};
 template <class T>
 FN T known(T argument) {
-#ifdef KNOWN_WORDS
-  return T{KNOWN_WORDS};
-#else
   return argument;
-#endif
 }
+#endif
 
 // Unrolls a loop whose length comes from `known`. At run-time lengths that only slows the compiler.
 #ifdef KNOWN_WORDS

@@ -24,6 +24,10 @@ struct Offsets {
     return is_wide() ? static_cast<i64*>(words)[i] : static_cast<i32*>(words)[i];
   }
 
+  METHOD void const* address(u32 i) const {
+    return static_cast<i32*>(words) + (i64(i) << is_wide());
+  }
+
   METHOD void set(i64 i, Offset offset) const {
     if (is_wide()) {
       static_cast<i64*>(words)[i] = offset;

@@ -10,7 +10,12 @@ struct RowCursor {
   Offset start, end;
 
   METHOD RowCursor(Offsets offsets, u32 const* tile_rows, u32 tile)
-      : offsets(offsets), row(tile_rows[tile]), last_row(tile_rows[tile + 1]), start(0), end(0) {}
+      : offsets(offsets), row(tile_rows[tile]), last_row(tile_rows[tile + 1]), start(0), end(0) {
+    // A search of many rows would wait for memory at each of its first steps.
+    constexpr u32 MANY_ROWS = 64, SECTOR_ROWS = 8;
+    u32 own = row + thread() * SECTOR_ROWS;
+    if (last_row - row >= MANY_ROWS && own <= last_row) prefetch(offsets.address(own));
+  }
 
   // For an entry that other threads' entries separate from this thread's last one.
   METHOD void jump_to(Offset entry) {

@@ -1,5 +1,7 @@
 //! HYB as plain host arrays, laid out as rocSPARSE has them.
 
+use rayon::prelude::*;
+
 use super::compressed::{as_given, counted_from, narrowed};
 use crate::formats::{Coordinates, HybPattern, Offsets, Pattern, begin, check_shape};
 use crate::runtime::{Buffer, Scratch, host_memory};
@@ -7,6 +9,8 @@ use crate::{Defect, Device, DeviceHyb, IndexBase, PartsIndex, Result, Scalar};
 
 /// The column of an ELL slot that holds no entry, in either base.
 const PADDING: i32 = -1;
+/// The rows that one thread checks at a time.
+const BAND_ROWS: usize = 4096;
 
 /// The arrays of a [`DeviceHyb`], with rows of type `P` and columns of type `I`.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,9 +59,35 @@ impl<T: Scalar, P: PartsIndex, I: PartsIndex> HybParts<T, P, I> {
 
     /// Checks the layout. Gives each row, and whether the columns of all ascend strictly.
     fn check_rows(&self) -> Result<(Vec<RowSoFar>, bool)> {
+        self.check_coo_rows()?;
+        let mut rows = host_memory::reserve(self.shape.0)?;
+        rows.par_extend(rayon::iter::repeat_n(RowSoFar::default(), self.shape.0));
+        let bands = rows.par_chunks_mut(BAND_ROWS).enumerate();
+        let is_sorted = bands
+            .map(|(band, rows)| self.check_band(band * BAND_ROWS, rows))
+            .reduce(|| Ok(true), |above, below| Ok(above? & below?))?;
+        Ok((rows, is_sorted))
+    }
+
+    /// Fails unless they ascend inside the shape.
+    fn check_coo_rows(&self) -> Result<(), Defect> {
+        let (shape, row_at) = (self.shape, |k| counted_from(self.base as usize, self.coo_rows[k]));
+        let is_wrong = |&k: &usize| row_at(k) >= shape.0 || (k > 0 && row_at(k) < row_at(k - 1));
+        let Some(position) = (0..self.coo_rows.len()).into_par_iter().find_first(is_wrong) else {
+            return Ok(());
+        };
+        let (row, col) = (as_given(self.coo_rows[position]), as_given(self.coo_cols[position]));
+        Err(match row_at(position) {
+            row if row < shape.0 => {
+                Defect::HybLayout { row, rule: "its COO entries follow those of a later row" }
+            }
+            _ => Defect::Triplet { position, row, col, shape },
+        })
+    }
+
+    /// Checks the entries of the `rows` from `top` on, and tells whether they are sorted.
+    fn check_band(&self, top: usize, rows: &mut [RowSoFar]) -> Result<bool, Defect> {
         let (first, shape) = (self.base as usize, self.shape);
-        let mut rows = host_memory::reserve(shape.0)?;
-        rows.resize(shape.0, RowSoFar::default());
         let mut is_sorted = true;
         let mut append = |so_far: &mut RowSoFar, row, index: I| {
             let col = counted_from(first, index);
@@ -71,10 +101,9 @@ impl<T: Scalar, P: PartsIndex, I: PartsIndex> HybParts<T, P, I> {
         let require =
             |holds: bool, row, rule| holds.then_some(()).ok_or(Defect::HybLayout { row, rule });
 
-        let slots =
-            self.ell_cols.chunks(shape.0.max(1)).zip(self.ell_values.chunks(shape.0.max(1)));
+        let slots = self.ell_cols.chunks(shape.0).zip(self.ell_values.chunks(shape.0));
         for (slot, (cols, values)) in slots.enumerate() {
-            for (row, so_far) in rows.iter_mut().enumerate() {
+            for (row, so_far) in (top..).zip(rows.iter_mut()) {
                 if cols[row] == PADDING.into() {
                     require(values[row].is_zero(), row, "its padding has a value that is not 0")?;
                 } else {
@@ -85,13 +114,11 @@ impl<T: Scalar, P: PartsIndex, I: PartsIndex> HybParts<T, P, I> {
             }
         }
 
-        let mut previous = 0;
-        for (position, (&given, &col)) in self.coo_rows.iter().zip(&self.coo_cols).enumerate() {
-            let row = counted_from(first, given);
-            let outside =
-                Defect::Triplet { position, row: as_given(given), col: as_given(col), shape };
-            let so_far = rows.get_mut(row).ok_or(outside)?;
-            require(row >= previous, row, "its COO entries follow those of a later row")?;
+        let start_of = |row| self.coo_rows.partition_point(|&it| counted_from(first, it) < row);
+        for position in start_of(top)..start_of(top + rows.len()) {
+            let (row, col) =
+                (counted_from(first, self.coo_rows[position]), self.coo_cols[position]);
+            let so_far = &mut rows[row - top];
             require(so_far.entries >= self.width, row, "it has COO entries, and also ELL padding")?;
             append(so_far, row, col)?;
             require(
@@ -99,9 +126,8 @@ impl<T: Scalar, P: PartsIndex, I: PartsIndex> HybParts<T, P, I> {
                 row,
                 "a COO entry is left of an ELL entry",
             )?;
-            previous = row;
         }
-        Ok((rows, is_sorted))
+        Ok(is_sorted)
     }
 }
 
@@ -153,28 +179,23 @@ impl<T: Scalar> DeviceHyb<T> {
         parts.check_lengths()?;
         let (rows, is_sorted) = parts.check_rows()?;
 
-        let offsets_past = |skipped: usize| -> Result<(Offsets, usize)> {
-            let mut offsets = host_memory::reserve(rows.len() + 1)?;
-            let mut end = 0;
-            offsets.push(end);
-            offsets.extend(rows.iter().map(|row| {
-                end += row.entries.saturating_sub(skipped);
-                end
-            }));
-            Ok((Offsets::upload(stream, &offsets, end, |offset| offset)?, end))
-        };
+        let (mut offsets, mut entries) = (host_memory::reserve(rows.len() + 1)?, 0);
+        offsets.push(entries);
+        offsets.extend(rows.iter().map(|row| {
+            entries += row.entries;
+            entries
+        }));
         let cols =
             |cols| Buffer::upload_map(stream, cols, |col: I| narrowed(counted_from(first, col)));
-        let (row_offsets, entries) = offsets_past(0)?;
+        let coo_rows =
+            Buffer::upload_map(stream, &parts.coo_rows, |row| narrowed(counted_from(first, row)))?;
         let pattern = HybPattern {
             width,
             entries,
-            row_offsets: row_offsets.into(),
+            row_offsets: Offsets::upload(stream, &offsets, entries, |offset| offset)?.into(),
             ell_cols: cols(&parts.ell_cols)?,
-            coo_rows: Buffer::upload_map(stream, &parts.coo_rows, |row| {
-                narrowed(counted_from(first, row))
-            })?,
-            tail: Pattern::new(shape, offsets_past(width)?.0, cols(&parts.coo_cols)?),
+            tail: Pattern::from_sorted(stream, shape, &coo_rows, cols(&parts.coo_cols)?)?,
+            coo_rows,
             shares: Scratch::default(),
         };
         let hyb = Self {

@@ -1,5 +1,6 @@
 //! CSR and GEBSR as plain host arrays, laid out as rocSPARSE and cuSPARSE have them.
 
+use rayon::prelude::*;
 use sprs::SpIndex;
 
 use super::compressed::{HostPattern, counted_from};
@@ -187,7 +188,10 @@ impl<T: Scalar, P: PartsIndex, I: PartsIndex> GebsrParts<T, P, I> {
     /// Fails for a non-zero outside the true shape. The offsets and indices are checked already.
     fn check_overhang(&self) -> Result<(), Defect> {
         let (first, block, (rows, cols)) = (self.base as usize, self.block, self.shape);
-        for (block_row, ends) in self.row_offsets.windows(2).enumerate() {
+        if block.padded(self.shape) == self.shape {
+            return Ok(());
+        }
+        let check = |(block_row, ends): (usize, &[P])| {
             for b in counted_from(first, ends[0])..counted_from(first, ends[1]) {
                 let top = block_row * block.rows();
                 let left = counted_from(first, self.col_indices[b]) * block.cols();
@@ -205,7 +209,8 @@ impl<T: Scalar, P: PartsIndex, I: PartsIndex> GebsrParts<T, P, I> {
                     }
                 }
             }
-        }
-        Ok(())
+            Ok(())
+        };
+        self.row_offsets.par_windows(2).enumerate().map(check).reduce(|| Ok(()), Result::and)
     }
 }

@@ -2,7 +2,8 @@
 //! They are too slow for the simulator.
 
 use gpusparse::{
-    BlockShape, CsrParts, DeviceCsr, DeviceVector, HybWidth, IndexBase, OptimizedFormat, Result,
+    BlockShape, CsrParts, DeviceCsr, DeviceHyb, DeviceVector, HybWidth, IndexBase, OptimizedFormat,
+    Result,
 };
 
 use crate::advice::with_strays;
@@ -166,6 +167,20 @@ fn entries_scattered_over_more_of_x_than_a_cache_holds_are_optimized_to_panels()
     assert_eq!(optimized.format(), OptimizedFormat::Panels { count: 3 });
     assert_eq!(optimized.diagonal()?.to_vec()?, csr.diagonal()?.to_vec()?);
     check_spmv(&optimized, &matrix)
+}
+
+#[test]
+fn hyb_parts_of_many_rows_are_checked_in_every_row() -> Result<()> {
+    let matrix = scattered::<f64>((9000, 50), 40_000);
+    let parts = matrix.hyb_parts(3, IndexBase::One);
+    assert_csr(&DeviceHyb::from_parts(parts.clone())?.to_csr()?, &matrix)?;
+    for row in [4095, 4096, 8999] {
+        let mut broken = parts.clone();
+        (broken.ell_cols[row], broken.ell_cols[8999]) = (51, 51);
+        let error = DeviceHyb::from_parts(broken).unwrap_err().to_string();
+        assert!(error.contains(&format!("row {row}")), "{error}");
+    }
+    Ok(())
 }
 
 #[test]

@@ -20,7 +20,7 @@ const MOSTLY_EMPTY: usize = 8;
 
 impl Pattern {
     /// The pattern of entries whose `rows` ascend.
-    pub(in crate::ops) fn from_sorted(
+    pub(crate) fn from_sorted(
         stream: Stream,
         shape: Shape,
         rows: &Buffer<i32>,
