@@ -6,9 +6,6 @@
 #pragma once
 #include "blocks.h"
 
-// The most strips of a span, in a product with a vector.
-constexpr u32 SPAN_STRIPS = TILE;
-
 struct VECTOR_ALIGNED(16) Cut {
   i64 block;
   u32 row;
@@ -32,7 +29,8 @@ FN ProductTiling csr_tiling() {
   return {{one, one, 0}, one, 1, 1};
 }
 
-// The blocks between two cuts. A *line* is the part of one matrix row that lies in them.
+// The blocks between two cuts, with at most TILE strips. A *line* is the part of one matrix row
+// that lies in them.
 struct Span {
   ProductTiling tiling;
   u32 index, first_row_in_block;

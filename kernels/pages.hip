@@ -16,7 +16,7 @@ FN u32 next_page(Array<u32, HELD> const& cols, u32 from) {
 
 // A group takes a span, and counts its entries if their pages fit.
 KERNEL find_pages(Pattern csr, Cut const* cuts, Pages pages, u64* paged_entries) {
-  constexpr u32 HELD = SPAN_STRIPS / GROUP;
+  constexpr u32 HELD = TILE / GROUP;
   Span span(csr_tiling(), cuts);
   Tile tile = {span.from.block, span.blocks()};
   u32* table = pages.table();

@@ -9,7 +9,7 @@
 
 // Staggered, so that lines of a length like 16 start in different banks.
 struct StripSums {
-  Value sums[SPAN_STRIPS + SPAN_STRIPS / 16];
+  Value sums[TILE + TILE / 16];
   METHOD Value& operator[](u32 i) { return sums[i + i / 16]; }
 };
 

@@ -2,8 +2,7 @@
 //
 // A team of threads takes one line and lies across the columns, so it reads whole rows of X. A long
 // line would keep one team busy while the rest idle, so afterwards the teams form a *crew* for
-// each. Crews go through neighbouring rows side by side, and find each other's rows of X in the
-// cache.
+// each.
 #if defined(KNOWN_WORDS) && !VALUE_IS_COMPLEX
 #define REGISTERS 64
 #else
@@ -12,18 +11,16 @@
 #include "dense_rows.h"
 
 constexpr u32 LONG_TERMS = 64;
-// A span too long to stage asks for its entries this far ahead.
-constexpr u32 AHEAD = 64;
 // With this many rows to a block, the lines of one block row keep every team busy.
 constexpr u32 BUSY_ROWS = 8;
 
 struct LongLines {
   u32 count;
-  u16 lines[32 * TILE / LONG_TERMS];  // a span of several blocks has at most 32 * TILE elements
-  Value shares[WIDEST_RUN][GROUP];    // of the sums, by thread
+  u16 lines[8 * TILE / LONG_TERMS];  // a span of several blocks has at most 8 * TILE elements
+  Value shares[WIDEST_RUN][GROUP];   // of the sums, by thread
 };
 
-template <bool IS_STAGED, u32 RUN>
+template <bool MAY_OVERHANG, u32 RUN>
 FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Value const* values,
                        Outlet outlet, LongLines& long_lines) {
   using Run = typename Teams<RUN>::Run;
@@ -31,12 +28,9 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
   Block block = span.tiling.block;
   u32 cols = outlet.dense.cols;
   auto combine = [&](Span::Line line, u32 col, u32 first, u32 step) {
-    return teams.template combine<!IS_STAGED>(
+    return teams.template combine<MAY_OVERHANG>(
         outlet.dense, col, first, step, line.blocks * block.cols, [&](u32 k) {
           u32 b = line.first_block + block.cols.quotient(k), j = block.cols.remainder(k);
-          if (!IS_STAGED && block.size() == 1 && b % 4 == 0 && b + AHEAD < span.blocks()) {
-            prefetch(indices + b + AHEAD), prefetch(values + b + AHEAD);
-          }
           return Entry{indices[b] * block.cols + j,
                        values[block.element(b, span.row_in_block(line.i), j)]};
         });
@@ -83,13 +77,13 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
 }
 
 // `indices` and `values` start at the span's first block. Starts with a barrier.
-template <bool IS_STAGED>
+template <bool MAY_OVERHANG>
 FN void multiply_span(Offsets offsets, u32 const* indices, Value const* values, Outlet outlet,
                       LongLines& long_lines) {
   if (thread() == 0) long_lines.count = 0;
   barrier();
   with_teams(outlet.dense.cols, [&](auto teams) {
-    multiply_lines<IS_STAGED>(teams, offsets, indices, values, outlet, long_lines);
+    multiply_lines<MAY_OVERHANG>(teams, offsets, indices, values, outlet, long_lines);
   });
 }
 
@@ -106,14 +100,15 @@ KERNEL spmm(Pattern blocks, Value const* values, Cut const* cuts, ProductTiling 
   i64 size = span.tiling.block.size();
   u32 const* indices = blocks.indices + span.from.block;
   values += span.from.block * size;
-  if (size > 1 || span.blocks() > TILE)
-    return multiply_span<false>(blocks.offsets, indices, values, {span, dense, update, carries},
-                                long_lines);
+  if (size > 1) {
+    return multiply_span<true>(blocks.offsets, indices, values, {span, dense, update, carries},
+                               long_lines);
+  }
 
   SHARED(StagedEntries, staged);
   pipeline(
       span.blocks(), [&](u32 i) { return Entry{load_once(indices + i), load_once(values + i)}; },
       [&](u32 i, Entry entry) { staged.indices[i] = entry.col, staged.values[i] = entry.value; });
-  multiply_span<true>(blocks.offsets, staged.indices, staged.values,
-                      {Span(csr_tiling(), cuts), dense, update, carries}, long_lines);
+  multiply_span<false>(blocks.offsets, staged.indices, staged.values,
+                       {Span(csr_tiling(), cuts), dense, update, carries}, long_lines);
 }

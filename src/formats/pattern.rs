@@ -18,8 +18,6 @@ pub(crate) struct Pattern {
     /// The row at which each tile of entries starts.
     pub(crate) tile_rows: Memo<Buffer<u32>>,
     pub(crate) cuts: Memo<Cuts>,
-    /// For products of long rows with a matrix.
-    pub(crate) long_cuts: Memo<Cuts>,
 }
 
 /// How products split a pattern among groups.
@@ -36,8 +34,8 @@ impl Pattern {
         offsets: impl Into<Arc<Offsets>>,
         indices: Buffer<i32>,
     ) -> Self {
-        let (tile_rows, cuts, long_cuts) = Default::default();
-        Self { shape, offsets: offsets.into(), indices, tile_rows, cuts, long_cuts }
+        let offsets = offsets.into();
+        Self { shape, offsets, indices, tile_rows: Memo::default(), cuts: Memo::default() }
     }
 
     pub(crate) fn rows(&self) -> usize {

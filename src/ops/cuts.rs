@@ -18,14 +18,6 @@ kernels! {
 const PATCH_ROWS: usize = 128;
 /// More elements to a group would leave too few groups to share out evenly.
 const SPAN_ELEMENTS: usize = 8 * TILE;
-/// `SPAN_STRIPS` of `kernels/cuts.h`.
-const SPAN_STRIPS: usize = TILE;
-/// In a product with a matrix, rows of this mean length get spans of so many rows, up to a limit.
-const LONG_ROW: usize = 256;
-const LONG_SPAN_ROWS: usize = 8;
-const LONG_SPAN_ENTRIES: usize = 32 * TILE;
-/// Longer spans must still leave this many.
-const FEWEST_LONG_SPANS: usize = 1024;
 /// The part of a span that is kept free, so that short rows need not be split.
 const SLACK: usize = 8;
 /// What one lane reads of a strip: one sector of memory.
@@ -64,29 +56,22 @@ impl ProductTiling {
 }
 
 impl Pattern {
-    /// The cuts for blocks of `block`, which is the same in every call on one pattern, and for an
-    /// `x` of `cols` columns. The first call waits to learn whether any row is split.
-    pub(super) fn cuts(&self, stream: Stream, block: BlockShape, cols: usize) -> Result<&Cuts> {
-        let mean_row = self.entries() / self.rows().max(1);
-        let long_span = (LONG_SPAN_ROWS * mean_row).min(LONG_SPAN_ENTRIES);
-        let long_span = long_span.min(self.entries() / FEWEST_LONG_SPANS);
-        if cols > 1 && block.size() == 1 && mean_row >= LONG_ROW && long_span > TILE {
-            return self.long_cuts.get_or_make(|| self.cut(stream, long_span, long_span / 4));
-        }
-        let rows = patch_rows(block);
-        let capacity = (SPAN_STRIPS / rows).min(SPAN_ELEMENTS / (rows * block.cols())).max(1);
-        self.cuts.get_or_make(|| self.cut(stream, capacity, capacity / SLACK))
-    }
-
-    fn cut(&self, stream: Stream, capacity: usize, slack: usize) -> Result<Cuts> {
-        let step = capacity - slack;
-        let count = (self.entries() + self.rows()).div_ceil(step) + 1;
-        let mut cuts = Buffer::new(stream, count)?;
-        let mut split_rows = Buffer::new(stream, 1)?.zeroed(stream)?;
-        let (launch, step, slack) = (stream.threads(count), step as u32, slack as u32);
-        // SAFETY: the threads cover the cuts.
-        unsafe { place_cuts(launch, self, step, slack, count, &mut cuts, &mut split_rows) }?;
-        let splits_rows = split_rows.get(stream, 0)? != 0;
-        Ok(Cuts { cuts, splits_rows, carries: Scratch::default() })
+    /// The cuts for blocks of `block`, which is the same in every call on one pattern. The first
+    /// call waits to learn whether any row is split.
+    pub(super) fn cuts(&self, stream: Stream, block: BlockShape) -> Result<&Cuts> {
+        self.cuts.get_or_make(|| {
+            let rows = patch_rows(block);
+            let capacity = (TILE / rows).min(SPAN_ELEMENTS / (rows * block.cols())).max(1);
+            let slack = capacity / SLACK;
+            let step = capacity - slack;
+            let count = (self.entries() + self.rows()).div_ceil(step) + 1;
+            let mut cuts = Buffer::new(stream, count)?;
+            let mut split_rows = Buffer::new(stream, 1)?.zeroed(stream)?;
+            let (launch, step, slack) = (stream.threads(count), step as u32, slack as u32);
+            // SAFETY: the threads cover the cuts.
+            unsafe { place_cuts(launch, self, step, slack, count, &mut cuts, &mut split_rows) }?;
+            let splits_rows = split_rows.get(stream, 0)? != 0;
+            Ok(Cuts { cuts, splits_rows, carries: Scratch::default() })
+        })
     }
 }

@@ -28,7 +28,7 @@ const SPAN_PAGES: usize = 16;
 impl<T: Scalar> DeviceCsr<T> {
     /// The matrix with codes, if most of its entries get one and that saves bytes.
     pub(super) fn to_paged(&self, stream: Stream) -> Result<Option<PagedCsr<T>>> {
-        let cuts = &self.pattern.cuts(stream, BlockShape::SINGLE, 1)?.cuts;
+        let cuts = &self.pattern.cuts(stream, BlockShape::SINGLE)?.cuts;
         let spans = cuts.len() - 1;
         let mut codes = Buffer::new(stream, self.nnz())?;
         let mut first_cols = Buffer::grid(stream, spans, SPAN_PAGES)?;

@@ -48,7 +48,7 @@ impl<'a, T: Scalar> RowProduct<'a, T> {
         block: BlockShape,
         product: &Product<'_, T>,
     ) -> Result<Self> {
-        let cuts = pattern.cuts(product.stream, block, product.cols)?;
+        let cuts = pattern.cuts(product.stream, block)?;
         let lines = if cuts.splits_rows { cuts.cuts.len() * block.rows() } else { 0 };
         let carries = cuts.carries.lease(product.stream, lines, product.cols * size_of::<T>())?;
         Ok(Self { pattern, values, block, cuts, carries })

@@ -184,20 +184,6 @@ fn hyb_parts_of_many_rows_are_checked_in_every_row() -> Result<()> {
 }
 
 #[test]
-fn long_rows_multiply_with_a_matrix_among_empty_short_and_very_long_ones() -> Result<()> {
-    let length = |row: usize| match row % 500 {
-        0 => 9000,
-        1..=40 => row % 3,
-        other => 150 + other,
-    };
-    let places = (0..6000).flat_map(|row| (0..length(row)).map(move |k| (row, row % 7 + k)));
-    let matrix = with_pattern::<f64>((6000, 9010), places);
-    let csr = upload(&matrix)?;
-    check_spmm(&csr, &matrix, 4)?;
-    check_spmv(&csr, &matrix)
-}
-
-#[test]
 fn a_few_very_wide_ell_rows_are_shared_among_many_threads() -> Result<()> {
     for (rows, cols) in [(1, 530_000), (3, 40_001)] {
         let matrix = dense::<f64>((rows, cols));
