@@ -27,9 +27,9 @@ KERNEL ell_spmv(Ell ell, Value const* values, u32 slices, Operands dense, Update
 KERNEL fold_slices(Value* shares, u32 count, u32 kept) {
   Tile own = tile_of(kept, group_index(), GROUP_THREADS);
   for_each(own.count, [&](u32 i) {
-    Value* first = shares + own.first + i;
-    auto all = sum_of(count - (own.first + i), [&](u32 k) { return first[k]; }, nullptr);
-    *first = add_terms(all, 0, kept);
+    Value sum = {};
+    UNROLL_BY(8) for (u32 k = own.first + i; k < count; k += kept) sum = sum + shares[k];
+    shares[own.first + i] = sum;
   });
 }
 

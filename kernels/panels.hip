@@ -1,4 +1,5 @@
-// Splitting a matrix into *panels*, ranges of columns whose part of x fits the cache.
+// Splitting a matrix into *panels*, ranges of columns whose part of x fits the cache. Each is
+// a CSR matrix, made by marking and gathering. The first two kernels tell whether that would pay.
 #include "primitives/marks.h"
 
 // Sets the word of each sector of x that `entries` entries from `first` on read.

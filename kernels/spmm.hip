@@ -1,4 +1,4 @@
-// Y = alpha * A * X + beta * Y for CSR and GEBSR, on the spans and carries of spmv.hip.
+// Y = alpha * A * X + beta * Y for CSR and GEBSR, on the spans of cuts.h.
 //
 // A team of threads takes one line and lies across the columns, so it reads whole rows of X. A long
 // line would keep one team busy while the rest idle, so afterwards the teams form a *crew* for
@@ -78,8 +78,8 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
 
 // `indices` and `values` start at the span's first block. Starts with a barrier.
 template <bool MAY_OVERHANG>
-FN void multiply_span(Offsets offsets, u32 const* indices, Value const* values, Outlet outlet,
-                      LongLines& long_lines) {
+FN void multiply_in_teams(Offsets offsets, u32 const* indices, Value const* values, Outlet outlet,
+                          LongLines& long_lines) {
   if (thread() == 0) long_lines.count = 0;
   barrier();
   with_teams(outlet.dense.cols, [&](auto teams) {
@@ -101,14 +101,14 @@ KERNEL spmm(Pattern blocks, Value const* values, Cut const* cuts, ProductTiling 
   u32 const* indices = blocks.indices + span.from.block;
   values += span.from.block * size;
   if (size > 1) {
-    return multiply_span<true>(blocks.offsets, indices, values, {span, dense, update, carries},
-                               long_lines);
+    return multiply_in_teams<true>(blocks.offsets, indices, values, {span, dense, update, carries},
+                                   long_lines);
   }
 
   SHARED(StagedEntries, staged);
   pipeline(
       span.blocks(), [&](u32 i) { return Entry{load_once(indices + i), load_once(values + i)}; },
       [&](u32 i, Entry entry) { staged.indices[i] = entry.col, staged.values[i] = entry.value; });
-  multiply_span<false>(blocks.offsets, staged.indices, staged.values,
-                       {Span(csr_tiling(), cuts), dense, update, carries}, long_lines);
+  multiply_in_teams<false>(blocks.offsets, staged.indices, staged.values,
+                           {Span(csr_tiling(), cuts), dense, update, carries}, long_lines);
 }

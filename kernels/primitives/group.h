@@ -68,18 +68,23 @@ FN Scanned<T> group_scan(T value) {
   return sums;
 }
 
-// The sum over the group, in all of its threads.
-template <class T>
-FN T group_sum(T value) {
+// The group's values, joined in all of its threads.
+template <class T, class Join>
+FN T group_reduce(T value, Join join) {
   using PerWave = Array<T, WAVES>;
   SHARED(PerWave, wave_totals);
-  value = team_sum(value);
+  value = team_reduce(value, WAVE, join);
   if (lane() == 0) wave_totals[wave()] = value;
   barrier();
   T total = wave_totals[0];
-  UNROLL for (u32 other = 1; other < WAVES; other++) total = total + wave_totals[other];
+  UNROLL for (u32 other = 1; other < WAVES; other++) total = join(total, wave_totals[other]);
   barrier();
   return total;
+}
+
+template <class T>
+FN T group_sum(T value) {
+  return group_reduce(value, [](T a, T b) { return a + b; });
 }
 
 // The sum of `term(i)` for each i below `count`, in all threads.

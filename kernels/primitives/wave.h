@@ -11,13 +11,18 @@ FN T shuffle(T value, u32 from_lane) {
   return value;
 }
 
-// The sum over each aligned team of `team` lanes, a power of two, in all of its lanes.
-template <class T>
-FN T team_sum(T value, u32 team = WAVE) {
+// The values of each aligned team of `team` lanes, a power of two, joined in all of its lanes.
+template <class T, class Join>
+FN T team_reduce(T value, u32 team, Join join) {
   for (u32 distance = 1; distance < team; distance *= 2) {
-    value = value + shuffle(value, lane() ^ distance);
+    value = join(value, shuffle(value, lane() ^ distance));
   }
   return value;
+}
+
+template <class T>
+FN T team_sum(T value, u32 team = WAVE) {
+  return team_reduce(value, team, [](T a, T b) { return a + b; });
 }
 
 // The sum over this lane and those below it.

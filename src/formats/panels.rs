@@ -2,5 +2,9 @@
 
 use super::DeviceCsr;
 
-/// Matrices of one shape, at least two, each of which holds the entries of one range of columns.
-pub(crate) struct Panels<T>(pub(crate) Vec<DeviceCsr<T>>);
+/// A matrix, and its entries once more in *panels*: matrices of the same shape, each of which holds
+/// one range of columns.
+pub(crate) struct Panels<T> {
+    pub(crate) whole: DeviceCsr<T>,
+    pub(crate) panels: Vec<DeviceCsr<T>>,
+}

@@ -1,5 +1,6 @@
 //! Products with HYB and with a stencil.
 
+use super::primitives::GROUP_THREADS;
 use super::product::{Multiply, Product, Update};
 use super::spmv::{CutList, RowProduct};
 use crate::formats::{HybPattern, Pattern, Stencil};
@@ -46,7 +47,7 @@ const SLICE_SLOTS: usize = 32;
 const MOST_SLICES: usize = 1024;
 const FOLD: usize = 16;
 /// `GROUP_ROWS` of `kernels/ell_spmv.hip` and `kernels/ell_spmm.hip`.
-const SPMV_ROWS: usize = 256;
+const SPMV_ROWS: usize = 2 * GROUP_THREADS;
 const SPMM_ROWS: usize = 32;
 
 /// `Ell` of `kernels/ell.h`.
@@ -126,6 +127,7 @@ impl<T: Scalar> Multiply<T> for DeviceHyb<T> {
             return tail_product.run(product);
         }
         if self.width() > NARROW_WIDTH || product.cols > 1 {
+            let tail_product = tail_product.loaded(product)?;
             self.multiply_ell(product)?;
             product.beta = T::one();
             return tail_product.run(product);

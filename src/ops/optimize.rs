@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::block_estimate::BlockEstimates;
 use super::block_pattern::CountedBlocks;
 use super::product::{Multiply, Product};
-use crate::formats::{PagedCsr, Panels, Stencil, begin};
+use crate::formats::{Panels, ShortCsr, Stencil, begin};
 use crate::runtime::Stream;
 use crate::{
     BlockShape, Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceVector, HybWidth, Result, Scalar,
@@ -32,7 +32,7 @@ pub struct Optimized<T>(Storage<T>);
 #[derive(Clone)]
 enum Storage<T> {
     Csr(DeviceCsr<T>),
-    Paged(Arc<PagedCsr<T>>),
+    ShortCsr(Arc<ShortCsr<T>>),
     Panels(Arc<Panels<T>>),
     Gebsr(DeviceGebsr<T>),
     Ell(DeviceHyb<T>),
@@ -72,6 +72,8 @@ impl<T: Scalar> DeviceCsr<T> {
     ///
     /// The choice follows from the pattern and not from timing, so it is the same on every run. No
     /// fill zero is ever multiplied, so an infinity or NaN in `x` reaches the same rows as in CSR.
+    /// [`ShortCsr`](OptimizedFormat::ShortCsr) and [`Panels`](OptimizedFormat::Panels) share this
+    /// matrix's arrays and keep them alive, beside their own.
     ///
     /// ```
     /// use gpusparse::{DeviceCsr, DeviceVector, OptimizedFormat};
@@ -105,8 +107,8 @@ impl<T: Scalar> DeviceCsr<T> {
             Storage::Panels(panels.into())
         } else if let Some(ell) = self.to_ell(stream)? {
             Storage::Ell(ell)
-        } else if let Some(paged) = self.to_paged(stream)? {
-            Storage::Paged(paged.into())
+        } else if let Some(short) = self.to_short_csr(stream)? {
+            Storage::ShortCsr(short.into())
         } else {
             Storage::Csr(self.clone())
         })
@@ -147,8 +149,8 @@ impl<T: Scalar> Optimized<T> {
     pub fn format(&self) -> OptimizedFormat {
         match &self.0 {
             Storage::Csr(_) => OptimizedFormat::Csr,
-            Storage::Paged(_) => OptimizedFormat::ShortCsr,
-            Storage::Panels(panels) => OptimizedFormat::Panels { count: panels.0.len() },
+            Storage::ShortCsr(_) => OptimizedFormat::ShortCsr,
+            Storage::Panels(panels) => OptimizedFormat::Panels { count: panels.panels.len() },
             Storage::Gebsr(blocks) => OptimizedFormat::Gebsr(blocks.block()),
             Storage::Ell(ell) => OptimizedFormat::Ell { width: ell.width() },
             Storage::Stencil(it) => OptimizedFormat::Stencil { diagonals: it.diagonals.len() },
@@ -159,20 +161,20 @@ impl<T: Scalar> Optimized<T> {
     pub fn shape(&self) -> (usize, usize) {
         match &self.0 {
             Storage::Csr(csr) => csr.shape(),
-            Storage::Paged(paged) => paged.csr.shape(),
-            Storage::Panels(panels) => panels.0[0].shape(),
+            Storage::ShortCsr(short) => short.csr.shape(),
+            Storage::Panels(panels) => panels.whole.shape(),
             Storage::Gebsr(blocks) => blocks.shape(),
             Storage::Ell(ell) => ell.shape(),
             Storage::Stencil(stencil) => stencil.shape,
         }
     }
 
-    /// The bytes that a product reads of the matrix.
+    /// The bytes that a product with a vector reads of the matrix.
     pub fn bytes(&self) -> usize {
         match &self.0 {
             Storage::Csr(csr) => csr.bytes(),
-            Storage::Paged(paged) => paged.bytes,
-            Storage::Panels(panels) => panels.0.iter().map(DeviceCsr::bytes).sum(),
+            Storage::ShortCsr(short) => short.bytes,
+            Storage::Panels(panels) => panels.panels.iter().map(DeviceCsr::bytes).sum(),
             Storage::Gebsr(blocks) => blocks.bytes(),
             Storage::Ell(ell) => ell.bytes(),
             Storage::Stencil(stencil) => stencil.values.bytes() + stencil.present.bytes(),
@@ -183,8 +185,8 @@ impl<T: Scalar> Optimized<T> {
     pub fn device(&self) -> Device {
         match &self.0 {
             Storage::Csr(csr) => csr.device(),
-            Storage::Paged(paged) => paged.csr.device(),
-            Storage::Panels(panels) => panels.0[0].device(),
+            Storage::ShortCsr(short) => short.csr.device(),
+            Storage::Panels(panels) => panels.whole.device(),
             Storage::Gebsr(blocks) => blocks.device(),
             Storage::Ell(ell) => ell.device(),
             Storage::Stencil(stencil) => stencil.values.device(),
@@ -198,8 +200,8 @@ impl<T: Scalar> Optimized<T> {
     pub fn diagonal(&self) -> Result<DeviceVector<T>> {
         match &self.0 {
             Storage::Csr(csr) => csr.diagonal(),
-            Storage::Paged(paged) => paged.csr.diagonal(),
-            Storage::Panels(panels) => panels.diagonal(),
+            Storage::ShortCsr(short) => short.csr.diagonal(),
+            Storage::Panels(panels) => panels.whole.diagonal(),
             Storage::Gebsr(blocks) => blocks.diagonal(),
             Storage::Ell(ell) => ell.diagonal(),
             Storage::Stencil(stencil) => stencil.diagonal(self.begin("diagonal")?),
@@ -215,7 +217,7 @@ impl<T: Scalar> Multiply<T> for Optimized<T> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         match &self.0 {
             Storage::Csr(csr) => csr.multiply(product),
-            Storage::Paged(paged) => paged.multiply(product),
+            Storage::ShortCsr(short) => short.multiply(product),
             Storage::Panels(panels) => panels.multiply(product),
             Storage::Gebsr(blocks) => blocks.multiply(product),
             Storage::Ell(ell) => ell.multiply(product),

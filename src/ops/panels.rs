@@ -5,7 +5,7 @@ use super::product::{Multiply, Product};
 use super::spmv::RowProduct;
 use crate::formats::{Panels, Pattern};
 use crate::runtime::{Buffer, Stream, kernels};
-use crate::{BlockShape, DeviceCsr, DeviceVector, Result, Scalar};
+use crate::{BlockShape, DeviceCsr, Result, Scalar};
 
 kernels! {
     PANELS;
@@ -33,10 +33,10 @@ impl<T: Scalar> DeviceCsr<T> {
         let (csr, (rows, cols)) = (&*self.pattern, self.shape());
         let fitting = (cols * size_of::<T>()).div_ceil(CACHED_BYTES);
         let count = fitting.min(self.nnz() / (PANEL_ROW_ENTRIES * rows)).min(MOST_PANELS);
-        if count < 2 || 2 * count < fitting || self.nnz() < WINDOW {
-            return Ok(None);
-        }
-        if self.bytes_read_by_window(stream)? < 3 * CACHED_BYTES / 2 {
+        let panels_fit = count >= 2 && 3 * count >= 2 * fitting;
+        // Where each element of `x` is read only once, no cache helps.
+        let reuses_x = self.nnz() >= WINDOW.max(2 * cols);
+        if !panels_fit || !reuses_x || self.bytes_read_by_window(stream)? < 3 * CACHED_BYTES / 2 {
             return Ok(None);
         }
         let width = cols.div_ceil(count);
@@ -47,7 +47,8 @@ impl<T: Scalar> DeviceCsr<T> {
             })?;
             self.keep(stream, &inside)
         };
-        Ok(Some(Panels((0..cols).step_by(width).map(panel).collect::<Result<_>>()?)))
+        let panels = (0..cols).step_by(width).map(panel).collect::<Result<_>>()?;
+        Ok(Some(Panels { whole: self.clone(), panels }))
     }
 
     /// How much of `x` the entries in the middle of the matrix read.
@@ -67,20 +68,14 @@ impl<T: Scalar> DeviceCsr<T> {
     }
 }
 
-impl<T: Scalar> Panels<T> {
-    pub(super) fn diagonal(&self) -> Result<DeviceVector<T>> {
-        let mut diagonal = self.0[0].diagonal()?;
-        for panel in &self.0[1..] {
-            diagonal.axpby(T::one(), &panel.diagonal()?, T::one())?;
-        }
-        Ok(diagonal)
-    }
-}
-
 impl<T: Scalar> Multiply<T> for Panels<T> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
-        let prepared = self.0.iter().map(|panel| {
-            RowProduct::prepare(&panel.pattern, &panel.values, BlockShape::SINGLE, product)
+        // No panel's rows of a matrix would fit.
+        if product.cols > 1 {
+            return self.whole.multiply(product);
+        }
+        let prepared = self.panels.iter().map(|DeviceCsr { pattern, values }| {
+            RowProduct::prepare(pattern, values, BlockShape::SINGLE, product)?.loaded(product)
         });
         for panel in prepared.collect::<Result<Vec<_>>>()? {
             panel.run(product)?;

@@ -3,7 +3,7 @@
 use super::cuts::ProductTiling;
 use super::product::{Multiply, Product, Update};
 use crate::formats::{Cuts, Pattern};
-use crate::runtime::{Buffer, Launch, ScratchLease, kernels};
+use crate::runtime::{Buffer, Launch, ScratchLease, ValueKind, kernels, programs};
 use crate::{BlockShape, DeviceCsr, DeviceGebsr, Result, Scalar};
 
 pub(super) type CutList = Buffer<[u64; 2]>;
@@ -32,16 +32,19 @@ kernels! {
     );
 }
 
-/// Compressed rows of blocks, with the memory for one product.
+/// Compressed rows of blocks, with all that one product needs once it has started.
 pub(super) struct RowProduct<'a, T> {
     pattern: &'a Pattern,
     values: &'a Buffer<T>,
     block: BlockShape,
+    tiling: ProductTiling,
     cuts: &'a Cuts,
     carries: ScratchLease<'a>,
 }
 
 impl<'a, T: Scalar> RowProduct<'a, T> {
+    const VALUES: ValueKind = (size_of::<T>() as u32, T::IS_COMPLEX);
+
     pub(super) fn prepare(
         pattern: &'a Pattern,
         values: &'a Buffer<T>,
@@ -51,17 +54,32 @@ impl<'a, T: Scalar> RowProduct<'a, T> {
         let cuts = pattern.cuts(product.stream, block)?;
         let lines = if cuts.splits_rows { cuts.cuts.len() * block.rows() } else { 0 };
         let carries = cuts.carries.lease(product.stream, lines, product.cols * size_of::<T>())?;
-        Ok(Self { pattern, values, block, cuts, carries })
+        if cuts.splits_rows {
+            product.stream.groups(0).load(&programs::CARRIES, Self::VALUES)?;
+        }
+        let tiling = ProductTiling::new(block, product.shape.0, size_of::<T>());
+        Ok(Self { pattern, values, block, tiling, cuts, carries })
+    }
+
+    /// For a product that will run after `y` has begun to change.
+    pub(super) fn loaded(self, product: &Product<'_, T>) -> Result<Self> {
+        let program = if product.cols == 1 { &programs::SPMV } else { &programs::SPMM };
+        self.specialise()(product.stream.groups(0)).load(program, Self::VALUES)?;
+        Ok(self)
+    }
+
+    fn specialise(&self) -> impl Fn(Launch) -> Launch + use<'a, T> {
+        let Self { pattern, values, tiling, .. } = *self;
+        move |launch| launch.specialised(values.len(), &tiling, pattern.offsets.is_narrow())
     }
 
     pub(super) fn run(self, product: &mut Product<'_, T>) -> Result<()> {
-        let Self { pattern, values, block, .. } = self;
-        let tiling = ProductTiling::new(block, product.shape.0, size_of::<T>());
+        let Self { pattern, values, tiling, .. } = self;
         let (kernel, update) = (if product.cols == 1 { spmv } else { spmm }, product.update());
-        self.run_with(product, |launch, cuts, product, carries| {
-            let launch = launch.specialised(values.len(), &tiling, pattern.offsets.is_narrow());
-            // SAFETY: the cuts are this pattern's, the operands fit it, and each span has its carries.
-            unsafe { kernel(launch, pattern, values, cuts, tiling, product, update, carries) }
+        let specialise = self.specialise();
+        // SAFETY: the cuts are this pattern's, the operands fit it, and each span has its carries.
+        self.run_with(product, |launch, cuts, product, carries| unsafe {
+            kernel(specialise(launch), pattern, values, cuts, tiling, product, update, carries)
         })
     }
 
@@ -71,9 +89,8 @@ impl<'a, T: Scalar> RowProduct<'a, T> {
         product: &mut Product<'_, T>,
         kernel: impl FnOnce(Launch, &CutList, &mut Product<'_, T>, &mut ScratchLease<'_>) -> Result<()>,
     ) -> Result<()> {
-        let Self { block, cuts: Cuts { cuts, splits_rows, .. }, .. } = self;
+        let Self { block, tiling, cuts: Cuts { cuts, splits_rows, .. }, .. } = self;
         let (stream, update, carries) = (product.stream, product.update(), &mut self.carries);
-        let tiling = ProductTiling::new(block, product.shape.0, size_of::<T>());
         let (spans, width) = (cuts.len() - 1, block.rows() * product.cols);
         kernel(stream.groups(spans * tiling.patches_down as usize), cuts, product, carries)?;
         let launch = stream.threads(if *splits_rows { spans * width } else { 0 });

@@ -133,6 +133,13 @@ impl Launch {
         self
     }
 
+    /// Loads the kernels now. That takes memory, which may run out.
+    pub(crate) fn load(self, program: &'static Program, values: ValueKind) -> Result<()> {
+        let instance = Instance::new(program, values, self.assumptions);
+        let device = self.stream.device;
+        device.0.modules.kernel(device, &instance, program.kernels[0]).map(drop)
+    }
+
     /// # Safety
     /// The arguments match the kernel's parameters, and meet its conditions.
     pub(crate) unsafe fn run(
@@ -147,7 +154,7 @@ impl Launch {
             return Ok(());
         }
         log::trace!("{name} on {groups} groups of {}", stream.device);
-        let instance = Instance { program, value_kind: program.value_kind(values), assumptions };
+        let instance = Instance::new(program, values, assumptions);
         let kernel = stream.device.0.modules.kernel(stream.device, &instance, name)?;
         let grid = Grid { kernel, name, groups, group_threads: program.group_threads, arguments };
         // SAFETY: the kernel was just loaded, and the caller vouches for the arguments.

@@ -70,6 +70,16 @@ pub(crate) struct Instance {
     pub(super) assumptions: Assumptions,
 }
 
+impl Instance {
+    pub(super) fn new(
+        program: &'static Program,
+        values: ValueKind,
+        assumptions: Assumptions,
+    ) -> Self {
+        Self { program, value_kind: program.value_kind(values), assumptions }
+    }
+}
+
 /// The instances that a device has loaded.
 #[derive(Default)]
 pub(super) struct Modules(Mutex<HashMap<Instance, Arc<Mutex<Vec<Handle>>>>>);

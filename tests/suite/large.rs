@@ -2,8 +2,8 @@
 //! They are too slow for the simulator.
 
 use gpusparse::{
-    BlockShape, CsrParts, DeviceCsr, DeviceHyb, DeviceVector, HybWidth, IndexBase, OptimizedFormat,
-    Result,
+    BlockShape, Complex64, CsrParts, DeviceCsr, DeviceHyb, DeviceVector, HybWidth, IndexBase,
+    OptimizedFormat, Result,
 };
 
 use crate::advice::with_strays;
@@ -159,13 +159,11 @@ fn many_scattered_rows_of_nearly_one_length_are_optimized_to_ell() -> Result<()>
 
 #[test]
 fn entries_scattered_over_more_of_x_than_a_cache_holds_are_optimized_to_panels() -> Result<()> {
-    let (rows, cols) = (400_000, 7_000_001);
-    let places = random_places((rows, cols), 8 * rows).into_iter();
-    let matrix = with_pattern::<f64>((rows, cols), places.chain([(0, cols - 1), (5, 5)]));
-    let csr = upload(&matrix)?;
-    let optimized = csr.optimize()?;
-    assert_eq!(optimized.format(), OptimizedFormat::Panels { count: 3 });
-    assert_eq!(optimized.diagonal()?.to_vec()?, csr.diagonal()?.to_vec()?);
+    let (rows, cols) = (500_000, 3_000_001);
+    let places = random_places((rows, cols), 13 * rows).into_iter();
+    let matrix = with_pattern::<Complex64>((rows, cols), places.chain([(0, cols - 1)]));
+    let optimized = upload(&matrix)?.optimize()?;
+    assert_eq!(optimized.format(), OptimizedFormat::Panels { count: 2 });
     check_spmv(&optimized, &matrix)
 }
 

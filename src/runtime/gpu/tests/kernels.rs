@@ -10,7 +10,8 @@ use crate::runtime::gpu::vendor::Vendor;
 use crate::runtime::mock::Mock;
 use crate::runtime::program::{Assumptions, Instance, programs};
 use crate::{
-    BlockShape, Complex64, DeviceCsr, DeviceMatrix, DeviceVector, OptimizedFormat, Result, Scalar,
+    BlockShape, Complex32, Complex64, DeviceCsr, DeviceMatrix, DeviceVector, OptimizedFormat,
+    Result, Scalar,
 };
 
 fn general_instances() -> impl Iterator<Item = Instance> {
@@ -69,12 +70,14 @@ fn check(vendor: Vendor, name: &str, wave_width: i32) -> Result<()> {
     let (compiler, target) = (compiler(vendor), Target { name: name.into(), wave_width });
     let blocks = [(1, 1).into(), (3, 3).into(), BlockShape::new(2, 2).col_major(), (64, 64).into()];
     let mut instances: Vec<Instance> = general_instances().collect();
-    for instance in [
-        specialised_instances::<f64>(&blocks)?,
-        specialised_instances::<Complex64>(&[(3, 3).into()])?,
-    ]
-    .concat()
-    {
+    let mut specialised = specialised_instances::<f64>(&blocks)?;
+    specialised.extend(specialised_instances::<Complex64>(&[(3, 3).into()])?);
+    // Only there do budgets of registers differ by type.
+    if vendor == Vendor::Nvidia {
+        specialised.extend(specialised_instances::<f32>(&blocks[..3])?);
+        specialised.extend(specialised_instances::<Complex32>(&[(3, 3).into()])?);
+    }
+    for instance in specialised {
         if !instances.contains(&instance) {
             instances.push(instance);
         }

@@ -1,16 +1,12 @@
-// From column indices to pages.
+// From column indices to 16-bit codes. A group finds its pages in ascending order, one a round.
 #include "pages.h"
 
 // The lowest page that starts at `from` or later, or PADDING. Every thread must call this.
 template <u32 HELD>
 FN u32 next_page(Array<u32, HELD> const& cols, u32 from) {
-  struct Least {
-    u32 col;
-    METHOD Least operator+(Least other) const { return {least(col, other.col)}; }
-  } own = {PADDING};
-  UNROLL for (u32 k = 0; k < HELD; k++) own.col =
-      least(own.col, cols[k] < from ? PADDING : cols[k]);
-  u32 col = group_sum(own).col;
+  u32 own = PADDING;
+  UNROLL for (u32 k = 0; k < HELD; k++) own = least(own, cols[k] < from ? PADDING : cols[k]);
+  u32 col = group_reduce(own, [](u32 a, u32 b) { return least(a, b); });
   return col == PADDING ? col : col & ~(PAGE_COLS - 1);
 }
 

@@ -1,4 +1,4 @@
-// A product of CSR with a vector that reads pages in place of column indices.
+// A product of CSR with a vector that reads 16-bit codes in place of column indices.
 #if !defined(KNOWN_WORDS) || VALUE_BYTES == 16
 #define REGISTERS 96
 #else
@@ -7,8 +7,8 @@
 #include "pages.h"
 #include "span_product.h"
 
-KERNEL paged_spmv(Pages pages, Pattern csr, Value const* values, Cut const* cuts, Operands dense,
-                  Update update, Value* carries) {
+KERNEL short_csr_spmv(Pages pages, Pattern csr, Value const* values, Cut const* cuts,
+                      Operands dense, Update update, Value* carries) {
   SHARED(StripSums, sums);
   dense.cols = 1;
   Span span(csr_tiling(), cuts);

@@ -4,7 +4,7 @@ use super::DeviceCsr;
 use crate::runtime::Buffer;
 
 /// CSR with 16-bit column codes beside its indices. `kernels/pages.h` has the encoding.
-pub(crate) struct PagedCsr<T> {
+pub(crate) struct ShortCsr<T> {
     pub(crate) csr: DeviceCsr<T>,
     pub(crate) codes: Buffer<u16>,
     pub(crate) first_cols: Buffer<u32>,

@@ -2,12 +2,12 @@
 
 use super::product::{Multiply, Product, Update};
 use super::spmv::{CutList, RowProduct};
-use crate::formats::{INDEX_BYTES, PagedCsr, Pattern};
+use crate::formats::{INDEX_BYTES, Pattern, ShortCsr};
 use crate::runtime::{Buffer, ScratchLease, Stream, kernels};
 use crate::{BlockShape, DeviceCsr, Result, Scalar};
 
 kernels! {
-    PAGES;
+    SHORT_CSR;
     fn find_pages(
         csr: &Pattern, cuts: &CutList, pages: (&mut Buffer<u16>, &mut Buffer<u32>),
         paged_entries: &mut Buffer<usize>,
@@ -15,8 +15,8 @@ kernels! {
 }
 
 kernels! {
-    PAGED_SPMV;
-    fn paged_spmv<T: Scalar>(
+    SHORT_CSR_SPMV;
+    fn short_csr_spmv<T: Scalar>(
         pages: (&Buffer<u16>, &Buffer<u32>), csr: &Pattern, values: &Buffer<T>, cuts: &CutList,
         dense: &mut Product<'_, T>, update: Update<T>, carries: &mut ScratchLease<'_>,
     );
@@ -27,7 +27,7 @@ const SPAN_PAGES: usize = 16;
 
 impl<T: Scalar> DeviceCsr<T> {
     /// The matrix with codes, if most of its entries get one and that saves bytes.
-    pub(super) fn to_paged(&self, stream: Stream) -> Result<Option<PagedCsr<T>>> {
+    pub(super) fn to_short_csr(&self, stream: Stream) -> Result<Option<ShortCsr<T>>> {
         let cuts = &self.pattern.cuts(stream, BlockShape::SINGLE)?.cuts;
         let spans = cuts.len() - 1;
         let mut codes = Buffer::new(stream, self.nnz())?;
@@ -39,11 +39,11 @@ impl<T: Scalar> DeviceCsr<T> {
         let paged = paged.get(stream, 0)?;
         let bytes = self.bytes() + first_cols.bytes() - paged * (INDEX_BYTES - size_of::<u16>());
         let pays = paged > self.nnz() / 2 && bytes < self.bytes();
-        Ok(pays.then(|| PagedCsr { csr: self.clone(), codes, first_cols, bytes }))
+        Ok(pays.then(|| ShortCsr { csr: self.clone(), codes, first_cols, bytes }))
     }
 }
 
-impl<T: Scalar> Multiply<T> for PagedCsr<T> {
+impl<T: Scalar> Multiply<T> for ShortCsr<T> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         // With a matrix, the indices are a small part of what is read.
         if product.cols > 1 {
@@ -55,7 +55,7 @@ impl<T: Scalar> Multiply<T> for PagedCsr<T> {
             let launch = launch.specialised(values.len(), &0_u32, csr.offsets.is_narrow());
             let pages = (&self.codes, &self.first_cols);
             // SAFETY: the codes and the cuts are this pattern's, and the operands fit it.
-            unsafe { paged_spmv(launch, pages, csr, values, cuts, product, update, carries) }
+            unsafe { short_csr_spmv(launch, pages, csr, values, cuts, product, update, carries) }
         })
     }
 }
