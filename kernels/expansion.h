@@ -10,10 +10,10 @@ struct Expansion {
   u32 rows, cols;
 
   METHOD u32 row_length(Block block, u32 block_row) const {
-    Offset start = blocks.offsets[block_row], end = blocks.offsets[block_row + 1];
+    Row own = blocks.row(block_row);
     u32 overhang = blocks.cols * block.cols - cols;
-    u32 last_col = overhang && start < end ? blocks.indices[end - 1] : PADDING;
-    return u32(end - start) * block.cols - (last_col == blocks.cols - 1 ? overhang : 0);
+    bool is_clipped = overhang && own.length && own.indices[own.length - 1] == blocks.cols - 1;
+    return own.length * block.cols - (is_clipped ? overhang : 0);
   }
 
   METHOD i64 start(Block block, u32 block_row) const {

@@ -2,6 +2,7 @@
 //
 // A group reads consecutive blocks. Those of one block row are a *piece*, and threads go through a
 // piece row by row, so that they write long runs while their reads stay in the group's own lines.
+#define REGISTERS (VALUE_BYTES == 16 ? 80 : 56)
 #include "expansion.h"
 #include "value.h"
 
