@@ -10,12 +10,7 @@ struct RowCursor {
   Offset start, end;
 
   METHOD RowCursor(Offsets offsets, u32 const* tile_rows, u32 tile)
-      : offsets(offsets), row(tile_rows[tile]), last_row(tile_rows[tile + 1]), start(0), end(0) {
-    // A search of many rows would wait for memory at each of its first steps.
-    constexpr u32 MANY_ROWS = 64, SECTOR_ROWS = 8;
-    u32 own = row + thread() * SECTOR_ROWS;
-    if (last_row - row >= MANY_ROWS && own <= last_row) prefetch(offsets.address(own));
-  }
+      : offsets(offsets), row(tile_rows[tile]), last_row(tile_rows[tile + 1]), start(0), end(0) {}
 
   // For an entry that other threads' entries separate from this thread's last one.
   METHOD void jump_to(Offset entry) {
@@ -47,7 +42,10 @@ struct EntryRows {
 
   // Each thread takes a run of neighbours, so it searches once and then steps. Ends with a barrier.
   METHOD void find(RowCursor cursor, Tile tile) {
-    constexpr u32 RUN = TILE / GROUP;
+    constexpr u32 RUN = TILE / GROUP, SECTOR_ROWS = 8;
+    // A search of many rows would wait for memory at each of its first steps.
+    u32 ahead = cursor.row + thread() * SECTOR_ROWS;
+    if (ahead <= cursor.last_row) prefetch(cursor.offsets.address(ahead));
     u32 first = thread() * RUN, end = least(first + RUN, tile.count);
     if (first < end) cursor.jump_to(Offset(tile.first) + first);
     UNROLL_BY(1) for (u32 i = first; i < end; i++) {

@@ -21,9 +21,11 @@ const PROMISING_FILL: f64 = 0.97;
 /// How many promising shapes are converted to see whether they have any fill.
 const MOST_TRIES: usize = 4;
 /// ELL needs no sums across threads, which is worth this part of CSR's bytes in padding. That holds
-/// where there are enough rows to give each thread of a GPU its own.
+/// where there are enough rows to give each thread of a GPU its own, and where they are short:
+/// CSR shares the cost of a long row's sum among many entries.
 const ELL_ADVANTAGE: usize = 16;
 const FEWEST_ELL_ROWS: usize = 1 << 16;
+const LONGEST_MEAN_ELL_ROW: usize = 32;
 
 /// A matrix in the format that multiplies it fastest. See [`DeviceCsr::optimize`].
 #[derive(Clone)]
@@ -55,7 +57,7 @@ pub enum OptimizedFormat {
     },
     /// Blocks that the entries fill completely.
     Gebsr(BlockShape),
-    /// HYB with no COO part, for many rows of about equal length.
+    /// HYB with no COO part, for many short rows of about equal length.
     Ell {
         /// The longest row's length.
         width: usize,
@@ -116,7 +118,7 @@ impl<T: Scalar> DeviceCsr<T> {
 
     fn to_ell(&self, stream: Stream) -> Result<Option<DeviceHyb<T>>> {
         let rows = self.pattern.rows();
-        if rows < FEWEST_ELL_ROWS {
+        if rows < FEWEST_ELL_ROWS || self.nnz() > LONGEST_MEAN_ELL_ROW * rows {
             return Ok(None);
         }
         let width = self.resolve(stream, HybWidth::Max)?;
