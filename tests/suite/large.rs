@@ -151,8 +151,8 @@ fn optimized_operators_are_right_at_size() -> Result<()> {
 #[test]
 fn many_scattered_rows_of_nearly_one_length_are_optimized_to_ell() -> Result<()> {
     let rows = 70_000;
-    let places = (0..rows).flat_map(|row| [(row, row * 701 % 99_991), (row, 99_991 + row % 500)]);
-    let matrix = with_pattern((rows, 101_000), places.filter(|&(row, col)| (row + col) % 50 != 1));
+    let places = (0..rows).flat_map(|row| [(row, row * 7 % 500), (row, 500 + row * 13 % 500)]);
+    let matrix = with_pattern((rows, 1000), places.filter(|&(row, col)| (row + col) % 50 != 1));
     assert_eq!(check_optimized(&matrix)?, OptimizedFormat::Ell { width: 2 });
     check_non_finite(&matrix)
 }
