@@ -9,8 +9,9 @@ use std::sync::Arc;
 
 use super::block_estimate::BlockEstimates;
 use super::block_pattern::CountedBlocks;
+use super::panels::multiply_panels;
 use super::product::{Multiply, Product};
-use crate::formats::{Panels, ShortCsr, Stencil, begin};
+use crate::formats::{ShortIndices, Stencil, begin};
 use crate::runtime::Stream;
 use crate::{
     BlockShape, Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceVector, HybWidth, Result, Scalar,
@@ -33,12 +34,19 @@ pub struct Optimized<T>(Storage<T>);
 
 #[derive(Clone)]
 enum Storage<T> {
-    Csr(DeviceCsr<T>),
-    ShortCsr(Arc<ShortCsr<T>>),
-    Panels(Arc<Panels<T>>),
+    Csr(DeviceCsr<T>, Aid<T>),
     Gebsr(DeviceGebsr<T>),
     Ell(DeviceHyb<T>),
     Stencil(Arc<Stencil<T>>),
+}
+
+/// What speeds up CSR's product with a vector. With a dense matrix, the indices are a small part of
+/// what is read, and no panel's rows of it would fit the cache.
+#[derive(Clone)]
+enum Aid<T> {
+    None,
+    Short(Arc<ShortIndices>),
+    Panels(Vec<DeviceCsr<T>>),
 }
 
 /// What [`DeviceCsr::optimize`] chose.
@@ -97,7 +105,7 @@ impl<T: Scalar> DeviceCsr<T> {
 
     fn fastest_storage(&self, stream: Stream) -> Result<Storage<T>> {
         if self.nnz() == 0 {
-            return Ok(Storage::Csr(self.clone()));
+            return Ok(Storage::Csr(self.clone(), Aid::None));
         }
         let blocks = self.to_full_blocks(stream)?;
         let fewest_bytes = blocks.as_ref().map_or(self.bytes(), DeviceGebsr::bytes);
@@ -106,13 +114,13 @@ impl<T: Scalar> DeviceCsr<T> {
         } else if let Some(blocks) = blocks {
             Storage::Gebsr(DeviceGebsr { source: None, ..blocks })
         } else if let Some(panels) = self.to_panels(stream)? {
-            Storage::Panels(panels.into())
+            Storage::Csr(self.clone(), Aid::Panels(panels))
         } else if let Some(ell) = self.to_ell(stream)? {
             Storage::Ell(ell)
-        } else if let Some(short) = self.to_short_csr(stream)? {
-            Storage::ShortCsr(short.into())
+        } else if let Some(short) = self.short_indices(stream)? {
+            Storage::Csr(self.clone(), Aid::Short(short.into()))
         } else {
-            Storage::Csr(self.clone())
+            Storage::Csr(self.clone(), Aid::None)
         })
     }
 
@@ -150,9 +158,9 @@ impl<T: Scalar> Optimized<T> {
     /// The format that was chosen.
     pub fn format(&self) -> OptimizedFormat {
         match &self.0 {
-            Storage::Csr(_) => OptimizedFormat::Csr,
-            Storage::ShortCsr(_) => OptimizedFormat::ShortCsr,
-            Storage::Panels(panels) => OptimizedFormat::Panels { count: panels.panels.len() },
+            Storage::Csr(_, Aid::None) => OptimizedFormat::Csr,
+            Storage::Csr(_, Aid::Short(_)) => OptimizedFormat::ShortCsr,
+            Storage::Csr(_, Aid::Panels(panels)) => OptimizedFormat::Panels { count: panels.len() },
             Storage::Gebsr(blocks) => OptimizedFormat::Gebsr(blocks.block()),
             Storage::Ell(ell) => OptimizedFormat::Ell { width: ell.width() },
             Storage::Stencil(it) => OptimizedFormat::Stencil { diagonals: it.diagonals.len() },
@@ -162,9 +170,7 @@ impl<T: Scalar> Optimized<T> {
     /// The rows and columns.
     pub fn shape(&self) -> (usize, usize) {
         match &self.0 {
-            Storage::Csr(csr) => csr.shape(),
-            Storage::ShortCsr(short) => short.csr.shape(),
-            Storage::Panels(panels) => panels.whole.shape(),
+            Storage::Csr(csr, _) => csr.shape(),
             Storage::Gebsr(blocks) => blocks.shape(),
             Storage::Ell(ell) => ell.shape(),
             Storage::Stencil(stencil) => stencil.shape,
@@ -174,9 +180,9 @@ impl<T: Scalar> Optimized<T> {
     /// The bytes that a product with a vector reads of the matrix.
     pub fn bytes(&self) -> usize {
         match &self.0 {
-            Storage::Csr(csr) => csr.bytes(),
-            Storage::ShortCsr(short) => short.bytes,
-            Storage::Panels(panels) => panels.panels.iter().map(DeviceCsr::bytes).sum(),
+            Storage::Csr(csr, Aid::None) => csr.bytes(),
+            Storage::Csr(_, Aid::Short(short)) => short.bytes,
+            Storage::Csr(_, Aid::Panels(panels)) => panels.iter().map(DeviceCsr::bytes).sum(),
             Storage::Gebsr(blocks) => blocks.bytes(),
             Storage::Ell(ell) => ell.bytes(),
             Storage::Stencil(stencil) => stencil.values.bytes() + stencil.present.bytes(),
@@ -186,9 +192,7 @@ impl<T: Scalar> Optimized<T> {
     /// Where the matrix lives.
     pub fn device(&self) -> Device {
         match &self.0 {
-            Storage::Csr(csr) => csr.device(),
-            Storage::ShortCsr(short) => short.csr.device(),
-            Storage::Panels(panels) => panels.whole.device(),
+            Storage::Csr(csr, _) => csr.device(),
             Storage::Gebsr(blocks) => blocks.device(),
             Storage::Ell(ell) => ell.device(),
             Storage::Stencil(stencil) => stencil.values.device(),
@@ -201,9 +205,7 @@ impl<T: Scalar> Optimized<T> {
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn diagonal(&self) -> Result<DeviceVector<T>> {
         match &self.0 {
-            Storage::Csr(csr) => csr.diagonal(),
-            Storage::ShortCsr(short) => short.csr.diagonal(),
-            Storage::Panels(panels) => panels.whole.diagonal(),
+            Storage::Csr(csr, _) => csr.diagonal(),
             Storage::Gebsr(blocks) => blocks.diagonal(),
             Storage::Ell(ell) => ell.diagonal(),
             Storage::Stencil(stencil) => stencil.diagonal(self.begin("diagonal")?),
@@ -218,9 +220,10 @@ impl<T: Scalar> Optimized<T> {
 impl<T: Scalar> Multiply<T> for Optimized<T> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         match &self.0 {
-            Storage::Csr(csr) => csr.multiply(product),
-            Storage::ShortCsr(short) => short.multiply(product),
-            Storage::Panels(panels) => panels.multiply(product),
+            Storage::Csr(csr, _) if product.cols > 1 => csr.multiply(product),
+            Storage::Csr(csr, Aid::None) => csr.multiply(product),
+            Storage::Csr(csr, Aid::Short(short)) => csr.multiply_short(short, product),
+            Storage::Csr(_, Aid::Panels(panels)) => multiply_panels(panels, product),
             Storage::Gebsr(blocks) => blocks.multiply(product),
             Storage::Ell(ell) => ell.multiply(product),
             Storage::Stencil(stencil) => stencil.multiply(product),

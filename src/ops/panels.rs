@@ -1,9 +1,10 @@
 //! CSR in panels of columns, for a matrix that gathers from more of `x` than a cache holds.
+//! A *panel* is a matrix of the same shape that holds the entries of one range of columns.
 
 use super::primitives::{Marks, NewMarks};
-use super::product::{Multiply, Product};
+use super::product::Product;
 use super::spmv::RowProduct;
-use crate::formats::{Panels, Pattern};
+use crate::formats::Pattern;
 use crate::runtime::{Buffer, Stream, kernels};
 use crate::{BlockShape, DeviceCsr, Result, Scalar};
 
@@ -29,7 +30,7 @@ const MOST_PANELS: usize = 64;
 
 impl<T: Scalar> DeviceCsr<T> {
     /// The matrix in panels, if its gathers would miss the cache and those of the panels would not.
-    pub(super) fn to_panels(&self, stream: Stream) -> Result<Option<Panels<T>>> {
+    pub(super) fn to_panels(&self, stream: Stream) -> Result<Option<Vec<Self>>> {
         let (csr, (rows, cols)) = (&*self.pattern, self.shape());
         let fitting = (cols * size_of::<T>()).div_ceil(CACHED_BYTES);
         let count = fitting.min(self.nnz() / (PANEL_ROW_ENTRIES * rows)).min(MOST_PANELS);
@@ -47,8 +48,7 @@ impl<T: Scalar> DeviceCsr<T> {
             })?;
             self.keep(stream, &inside)
         };
-        let panels = (0..cols).step_by(width).map(panel).collect::<Result<_>>()?;
-        Ok(Some(Panels { whole: self.clone(), panels }))
+        (0..cols).step_by(width).map(panel).collect::<Result<_>>().map(Some)
     }
 
     /// How much of `x` the entries in the middle of the matrix read.
@@ -68,19 +68,17 @@ impl<T: Scalar> DeviceCsr<T> {
     }
 }
 
-impl<T: Scalar> Multiply<T> for Panels<T> {
-    fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
-        // No panel's rows of a matrix would fit.
-        if product.cols > 1 {
-            return self.whole.multiply(product);
-        }
-        let prepared = self.panels.iter().map(|DeviceCsr { pattern, values }| {
-            RowProduct::prepare(pattern, values, BlockShape::SINGLE, product)?.loaded(product)
-        });
-        for panel in prepared.collect::<Result<Vec<_>>>()? {
-            panel.run(product)?;
-            product.beta = T::one();
-        }
-        Ok(())
+/// The product with a vector.
+pub(super) fn multiply_panels<T: Scalar>(
+    panels: &[DeviceCsr<T>],
+    product: &mut Product<'_, T>,
+) -> Result<()> {
+    let prepared = panels.iter().map(|DeviceCsr { pattern, values }| {
+        RowProduct::prepare(pattern, values, BlockShape::SINGLE, product)?.loaded(product)
+    });
+    for panel in prepared.collect::<Result<Vec<_>>>()? {
+        panel.run(product)?;
+        product.beta = T::one();
     }
+    Ok(())
 }

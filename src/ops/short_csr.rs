@@ -1,8 +1,8 @@
 //! CSR with 16-bit column codes: making it, and its products.
 
-use super::product::{Multiply, Product, Update};
+use super::product::{Product, Update};
 use super::spmv::{CutList, RowProduct};
-use crate::formats::{INDEX_BYTES, Pattern, ShortCsr};
+use crate::formats::{INDEX_BYTES, Pattern, ShortIndices};
 use crate::runtime::{Buffer, ScratchLease, Stream, kernels};
 use crate::{BlockShape, DeviceCsr, Result, Scalar};
 
@@ -26,8 +26,8 @@ kernels! {
 const SPAN_PAGES: usize = 16;
 
 impl<T: Scalar> DeviceCsr<T> {
-    /// The matrix with codes, if most of its entries get one and that saves bytes.
-    pub(super) fn to_short_csr(&self, stream: Stream) -> Result<Option<ShortCsr<T>>> {
+    /// Codes for the indices, if most entries get one and that saves bytes.
+    pub(super) fn short_indices(&self, stream: Stream) -> Result<Option<ShortIndices>> {
         let cuts = &self.pattern.cuts(stream, BlockShape::SINGLE)?.cuts;
         let spans = cuts.len() - 1;
         let mut codes = Buffer::new(stream, self.nnz())?;
@@ -39,21 +39,20 @@ impl<T: Scalar> DeviceCsr<T> {
         let paged = paged.get(stream, 0)?;
         let bytes = self.bytes() + first_cols.bytes() - paged * (INDEX_BYTES - size_of::<u16>());
         let pays = paged > self.nnz() / 2 && bytes < self.bytes();
-        Ok(pays.then(|| ShortCsr { csr: self.clone(), codes, first_cols, bytes }))
+        Ok(pays.then_some(ShortIndices { codes, first_cols, bytes }))
     }
-}
 
-impl<T: Scalar> Multiply<T> for ShortCsr<T> {
-    fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
-        // With a matrix, the indices are a small part of what is read.
-        if product.cols > 1 {
-            return self.csr.multiply(product);
-        }
-        let (csr, values, update) = (&*self.csr.pattern, &*self.csr.values, product.update());
+    /// The product with a vector. `short` is this matrix's.
+    pub(super) fn multiply_short(
+        &self,
+        short: &ShortIndices,
+        product: &mut Product<'_, T>,
+    ) -> Result<()> {
+        let (csr, values, update) = (&*self.pattern, &*self.values, product.update());
         let rows = RowProduct::prepare(csr, values, BlockShape::SINGLE, product)?;
         rows.run_with(product, |launch, cuts, product, carries| {
             let launch = launch.specialised(values.len(), &0_u32, csr.offsets.is_narrow());
-            let pages = (&self.codes, &self.first_cols);
+            let pages = (&short.codes, &short.first_cols);
             // SAFETY: the codes and the cuts are this pattern's, and the operands fit it.
             unsafe { short_csr_spmv(launch, pages, csr, values, cuts, product, update, carries) }
         })
