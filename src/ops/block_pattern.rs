@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::primitives::{Marks, NewMarks, TILE, Tiling};
-use crate::formats::{Block, Coordinates, GebsrPattern, Offsets, OffsetsView, Pattern};
+use crate::formats::{Block, Coordinates, GebsrPattern, Memo, Offsets, OffsetsView, Pattern};
 use crate::runtime::{Address, Argument, Buffer, Launch, Stream, by_value, kernels};
 use crate::{BlockShape, DeviceCsr, Result, Scalar};
 
@@ -70,10 +70,19 @@ impl<'a> CountedBlocks<'a> {
     }
 
     pub(super) fn into_pattern(self, stream: Stream) -> Result<GebsrPattern> {
-        let Self { csr, block, found } = self;
-        let leaders = match found {
+        let (blocks, patch_rows) = self.place(stream)?;
+        Ok(GebsrPattern {
+            patch_rows,
+            ..GebsrPattern::new(stream, self.csr.shape, self.block, blocks)?
+        })
+    }
+
+    /// The blocks, and the block rows of their tiles where finding the one gives the other.
+    pub(super) fn place(&self, stream: Stream) -> Result<(Arc<Pattern>, Memo<Buffer<u32>>)> {
+        let Self { csr, block, .. } = *self;
+        let leaders = match &self.found {
             Found::Leaders(leaders) => leaders,
-            Found::Blocks(blocks) => return GebsrPattern::new(stream, csr.shape, block, blocks),
+            Found::Blocks(blocks) => return Ok((blocks.clone(), Memo::default())),
         };
         let (grid, tiling) = (block.grid(csr.shape), Tiling::new(block));
         let (entry_tiles, block_tiles) =
@@ -92,11 +101,9 @@ impl<'a> CountedBlocks<'a> {
         let launch = stream.groups(entry_tiles + (grid.0 + 1).div_ceil(TILE));
         // SAFETY: the leaders are this pattern's and this block's, and each has a place.
         unsafe {
-            place_blocks(specialised(launch, csr, tiling), csr, tile_rows, tiling, &leaders, blocks)
+            place_blocks(specialised(launch, csr, tiling), csr, tile_rows, tiling, leaders, blocks)
         }?;
-        let pattern =
-            GebsrPattern::new(stream, csr.shape, block, Pattern::new(grid, offsets, cols).into())?;
-        Ok(GebsrPattern { patch_rows: patch_rows.into(), ..pattern })
+        Ok((Pattern::new(grid, offsets, cols).into(), patch_rows.into()))
     }
 }
 

@@ -37,10 +37,10 @@ impl<T: Scalar> DeviceGebsr<T> {
         match &self.source {
             Some(source) => source.equals(stream, &csr.pattern),
             None if csr.shape() != self.shape() => Ok(false),
-            None => CountedBlocks::count(stream, &csr.pattern, self.block())?
-                .into_pattern(stream)?
-                .blocks
-                .equals(stream, &self.pattern.blocks),
+            None => {
+                let counted = CountedBlocks::count(stream, &csr.pattern, self.block())?;
+                counted.place(stream)?.0.equals(stream, &self.pattern.blocks)
+            }
         }
     }
 }
