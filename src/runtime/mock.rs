@@ -33,7 +33,7 @@ pub struct Mock {
 /// A way for the device to go wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
-    /// An allocation finds no memory, and neither does any later one.
+    /// An allocation or the loading of kernels finds no memory, and neither does any later one.
     Full,
     /// A launch, copy or wait is refused.
     Refused,
@@ -231,6 +231,10 @@ impl Backend for Lazy {
     /// The source stands in for machine code, and goes only to a cache that a test has named.
     fn load(&self, instance: &Instance) -> Result<Vec<Handle>> {
         let (name, source) = (instance.program.name, instance.program.source);
+        if self.0.lock().strikes(Fault::Full) {
+            self.0.lock().ledger.denied_bytes = source.len();
+            return Err(Error::OutOfMemory { device: "mock".into(), bytes: source.len() as u128 });
+        }
         let folder = std::env::var_os("GPUSPARSE_CACHE_DIR").map(PathBuf::from);
         let code = cache::get_or_compile(folder.as_deref(), name, &[source], || Ok(source.into()))?;
         assert!(code == source.as_bytes(), "the cache changed the code of `{name}`");

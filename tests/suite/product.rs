@@ -71,7 +71,7 @@ fn hyb_multiplies_on_both_sides_of_the_width_at_which_its_parts_take_turns() -> 
 
 #[test]
 fn several_long_rows_of_one_span_multiply_with_a_matrix() -> Result<()> {
-    let matrix = with_row_lengths::<f64>(400, &[129, 130, 2, 140, 129, 128, 135, 300, 310, 0, 200]);
+    let matrix = with_row_lengths::<f64>(400, &[65, 66, 2, 140, 65, 64, 135, 300, 310, 0, 200]);
     [2, 16, 70, 260].into_iter().try_for_each(|cols| check_spmm(&upload(&matrix)?, &matrix, cols))
 }
 
