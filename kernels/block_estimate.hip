@@ -3,7 +3,7 @@
 // A block with n entries gets 1/n from each of them, so the mean of 1/n over a sample of entries,
 // times their number, estimates the blocks. One small bitmap around an entry gives n for every
 // shape. The shares are summed as integers, so every device gets the same sums.
-#include "primitives/pattern.h"
+#include "primitives/samples.h"
 
 // Every shape up to SMALL_SIDE, then the squares of twice that up to LARGE_SIDE.
 constexpr u32 SMALL_SIDE = 8, LARGE_SIDE = 64, CANDIDATES = SMALL_SIDE * SMALL_SIDE + 3;
@@ -16,15 +16,6 @@ struct Neighbourhood {
   u64 near[NEAR];           // centred on the entry
   u64 aligned[LARGE_SIDE];  // the largest block that holds it
 };
-
-// One entry from each of `samples` equal stretches, at a scrambled place so that no period of the
-// matrix lines up with them. With as many samples as entries, that is every entry.
-FN i64 sampled_entry(u32 sample, u32 samples, i64 entries) {
-  i64 first = entries * sample / samples, end = entries * (sample + 1) / samples;
-  u64 hash = (sample + 1) * 0x9e3779b97f4a7c15ull;
-  hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93ull;
-  return first + (hash >> 16) % u64(end - first);
-}
 
 // Rows and columns before the first wrap to large numbers, and are empty.
 FN u64 row_bits(Pattern csr, u32 row, i64 first_col, u32 width) {
@@ -56,10 +47,8 @@ KERNEL sample_blocks(Pattern csr, u32 const* tile_rows, u32 samples, u64* shares
   SHARED(Neighbourhoods, around);
   Tile own = tile_of(samples, group_index(), GROUP_SAMPLES);
   for_each(own.count, [&](u32 s) {
-    i64 entry = sampled_entry(own.first + s, samples, csr.entries);
-    around[s].col = csr.indices[entry];
-    around[s].row = bisect(tile_rows[entry / TILE], tile_rows[entry / TILE + 1],
-                           [&](u32 row) { return csr.offsets[row + 1] <= entry; });
+    Sample at = sample_of(csr, tile_rows, own.first + s, samples);
+    around[s].row = at.row, around[s].col = at.col;
   });
   barrier();
   for_each(own.count * (NEAR + LARGE_SIDE), [&](u32 t) {

@@ -64,7 +64,7 @@ template <class T>
 constexpr T KNOWN = {KNOWN_WORDS};
 template <class T>
 FN T known(T) {
-  return T{KNOWN_WORDS};
+  return KNOWN<T>;
 }
 #else
 template <class T>

@@ -88,10 +88,10 @@ FN T group_sum(T value) {
 }
 
 // The sum of `term(i)` for each i below `count`, in all threads.
-template <class Term>
+template <u32 BATCH = 8, class Term>
 FN auto sum_over(u32 count, Term term) {
   decltype(term(0)) sum = {};
-  pipeline(count, term, [&](u32, auto value) { sum = sum + value; });
+  pipeline<BATCH>(count, term, [&](u32, auto value) { sum = sum + value; });
   return group_sum(sum);
 }
 
