@@ -11,6 +11,7 @@ mod diagonal;
 mod ell_product;
 mod gebsr_to_csr;
 mod hyb;
+mod mirror;
 mod operator;
 mod optimize;
 mod panels;

@@ -1,5 +1,7 @@
 //! Transposes.
 
+use std::sync::Arc;
+
 use bytemuck::Pod;
 
 use super::primitives::Records;
@@ -37,8 +39,11 @@ impl<T: Scalar> DeviceCsr<T> {
         Ok(Self::new(pattern, values))
     }
 
-    /// The entries come in row order, so a stable sort by column leaves each new row sorted.
-    fn transposed(&self, stream: Stream) -> Result<(Pattern, Buffer<T>)> {
+    fn transposed(&self, stream: Stream) -> Result<(Arc<Pattern>, Buffer<T>)> {
+        if let Some(values) = self.mirrored(stream)? {
+            return Ok((self.pattern.clone(), values));
+        }
+        // The entries come in row order, so a stable sort by column leaves each new row sorted.
         let (rows, cols) = self.shape();
         let sorting = {
             let others = &self.pattern.entry_rows(stream)?;
@@ -47,10 +52,8 @@ impl<T: Scalar> DeviceCsr<T> {
             records.start_sort(stream, cols)?
         };
         let sorted = sorting.finish(stream)?;
-        Ok((
-            Pattern::from_sorted(stream, (cols, rows), &sorted.keys, sorted.others)?,
-            sorted.values,
-        ))
+        let pattern = Pattern::from_sorted(stream, (cols, rows), &sorted.keys, sorted.others)?;
+        Ok((pattern.into(), sorted.values))
     }
 }
 

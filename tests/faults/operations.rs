@@ -143,6 +143,7 @@ pub const OPERATIONS: &[Operation] = operations! { |i|
     i.csr.prune(0.4);
     i.csr.transpose();
     i.csr.adjoint();
+    DeviceCsr::upload_to(&i.device, &CsMat::<f64>::eye(3))?.adjoint();
     i.csr.diagonal();
     i.csr.analyze().map(|analysis| analysis.to_string().len());
     i.csr.optimize();

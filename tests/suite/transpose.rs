@@ -5,6 +5,7 @@ use gpusparse::{DeviceMatrix, Result, Scalar};
 use crate::support::catalogue::*;
 use crate::support::checks::*;
 use crate::support::for_each_type;
+use crate::support::reference::Matrix;
 
 #[test]
 fn every_named_matrix_transposes_with_sorted_rows() -> Result<()> {
@@ -38,6 +39,52 @@ fn transposes_are_right_across_sort_tiles_and_digit_passes() -> Result<()> {
         let mut matrix = with_row_lengths::<f32>(cols, &lengths);
         // The last column needs the highest bit of the key.
         matrix.entries[49].1 = cols - 1;
+        assert_csr(&upload(&matrix)?.transpose()?, &matrix.transpose())?;
+    }
+    Ok(())
+}
+
+fn symmetric<T: Scalar>(matrix: &Matrix<T>) -> Matrix<T> {
+    let places = matrix.entries.iter().flat_map(|&(row, col, _)| [(row, col), (col, row)]);
+    with_pattern(matrix.shape, places)
+}
+
+fn shares_its_pattern_with_its_transpose<T: Scalar>(matrix: &Matrix<T>) -> Result<bool> {
+    let csr = upload(matrix)?;
+    let transposed = csr.transpose()?;
+    Ok(transposed.as_raw()?.col_indices == csr.as_raw()?.col_indices)
+}
+
+#[test]
+fn a_mesh_keeps_its_symmetric_pattern_and_moves_only_values() -> Result<()> {
+    fn check<T: Scalar>() -> Result<()> {
+        let stencil = banded::<T>(500, &[-40, -1, 0, 1, 40]);
+        let with_empty_rows = stencil.filter(|&(row, col, _)| row % 7 != 3 && col % 7 != 3);
+        for matrix in [symmetric(&blocked((30, 30), (3, 3), 90)), with_empty_rows, stencil] {
+            assert!(shares_its_pattern_with_its_transpose(&matrix)?);
+            check_transpose(&matrix)?;
+            let fragile = with_fragile_values(&matrix);
+            assert_csr(&upload(&fragile)?.transpose()?, &fragile.transpose())?;
+        }
+        Ok(())
+    }
+    for_each_type!(check)
+}
+
+#[test]
+fn symmetric_patterns_of_any_density_transpose() -> Result<()> {
+    for (side, draws) in [(2, 1), (40, 100), (60, 2000), (3000, 2000), (140, 30_000)] {
+        check_transpose(&symmetric(&scattered::<f64>((side, side), draws)))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn one_entry_without_a_mirror_is_noticed_wherever_it_is() -> Result<()> {
+    // There are more entries than samples, so only the full pass sees most of these.
+    let stencil = banded::<f32>(2500, &[-40, -1, 0, 1, 40]);
+    for gone in [(0, 1), (0, 40), (700, 699), (1300, 1340), (2499, 2459), (2499, 2498)] {
+        let matrix = stencil.filter(|&(row, col, _)| (row, col) != gone);
         assert_csr(&upload(&matrix)?.transpose()?, &matrix.transpose())?;
     }
     Ok(())

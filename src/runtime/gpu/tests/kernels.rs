@@ -33,6 +33,7 @@ fn specialised_instances<T: Scalar>(blocks: &[BlockShape]) -> Result<Vec<Instanc
     let full = CsMat::new((SIDE, SIDE), offsets, indices, vec![T::one(); SIDE * SIDE]);
     let csr = DeviceCsr::upload_to(&device, &full)?;
     let x = DeviceVector::zeros_on(&device, SIDE)?;
+    DeviceCsr::upload_to(&device, &CsMat::<T>::eye(SIDE * SIDE))?.transpose()?;
     csr.to_hyb(100)?.to_csr()?;
     csr.to_hyb(5)?.mul_vec(&x)?;
     let with_a_hole = csr.prune(1e-5)?.optimize()?;
