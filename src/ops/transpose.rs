@@ -19,7 +19,7 @@ kernels! {
 const SIDE: usize = 32;
 
 impl<T: Scalar> DeviceCsr<T> {
-    /// The transpose.
+    /// The transpose. It is fastest for the symmetric pattern of a mesh, where only values move.
     ///
     /// # Errors
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
