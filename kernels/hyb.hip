@@ -8,7 +8,7 @@
 #if !defined(KNOWN_WORDS) || VALUE_BYTES == 16
 #define REGISTERS 96
 #else
-#define REGISTERS 40
+#define REGISTERS (VALUE_BYTES == 4 && !KNOWN<EllTiling>.moves_indices ? 32 : 40)
 #endif
 #include "primitives/rows.h"
 #include "value.h"

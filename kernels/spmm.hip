@@ -3,8 +3,8 @@
 // A team of threads takes one line and lies across the columns, so it reads whole rows of X. A long
 // line would keep one team busy while the rest idle, so afterwards the teams form a *crew* for
 // each.
-#if defined(KNOWN_WORDS) && !VALUE_IS_COMPLEX
-#define REGISTERS 64
+#ifdef KNOWN_WORDS
+#define REGISTERS (VALUE_IS_COMPLEX ? 80 : 64)
 #else
 #define REGISTERS 96
 #endif

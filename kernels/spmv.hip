@@ -37,7 +37,9 @@ FN void multiply_blocks(Pattern blocks, Value const* values, Outlet outlet, Stri
         block, values + block.element(b, span.row_in_block(i), 0), block_col_of(b) * block.cols,
         outlet.dense, member, lanes);
   };
-  multiply_span<2>(span, blocks.offsets, product, outlet, sums);
+  // Strips of a few bytes need more of them in flight.
+  constexpr u32 BYTES = KNOWN<ProductTiling>.block.cols.value * sizeof(Value);
+  multiply_span<BYTES == 4 || BYTES == 8 ? 4 : 2>(span, blocks.offsets, product, outlet, sums);
 }
 
 KERNEL spmv(Pattern blocks, Value const* values, Cut const* cuts, ProductTiling given,

@@ -34,7 +34,9 @@ fn specialised_instances<T: Scalar>(blocks: &[BlockShape]) -> Result<Vec<Instanc
     let csr = DeviceCsr::upload_to(&device, &full)?;
     let x = DeviceVector::zeros_on(&device, SIDE)?;
     DeviceCsr::upload_to(&device, &CsMat::<T>::eye(SIDE * SIDE))?.transpose()?;
-    csr.to_hyb(100)?.to_csr()?;
+    let mut hyb = csr.to_hyb(100)?;
+    hyb.refresh(&csr)?;
+    hyb.to_csr()?;
     csr.to_hyb(5)?.mul_vec(&x)?;
     let with_a_hole = csr.prune(1e-5)?.optimize()?;
     assert_eq!(with_a_hole.format(), OptimizedFormat::ShortCsr);
@@ -76,7 +78,9 @@ fn check(vendor: Vendor, name: &str, wave_width: i32) -> Result<()> {
     // Only there do budgets of registers differ by type.
     if vendor == Vendor::Nvidia {
         specialised.extend(specialised_instances::<f32>(&blocks[..3])?);
-        specialised.extend(specialised_instances::<Complex32>(&[(3, 3).into()])?);
+        specialised.extend(specialised_instances::<f64>(&[(2, 1).into()])?);
+        specialised.extend(specialised_instances::<Complex32>(&blocks[..2])?);
+        specialised.extend(specialised_instances::<Complex64>(&blocks[..1])?);
     }
     for instance in specialised {
         if !instances.contains(&instance) {
