@@ -242,3 +242,15 @@ fn an_ell_part_of_65536_rows_or_more_at_width_32768_is_right() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a GPU with 78 GiB"]
+fn a_symmetric_pattern_past_two_to_the_31_transposes_without_a_sort() -> Result<()> {
+    let _turn = ONE_AT_A_TIME.lock();
+    let side = limit() / 64 + 64;
+    let band = Band { shape: (side, side), cols_of: |row| row / 64 * 64..row / 64 * 64 + 64 };
+    let csr = band.upload()?;
+    let transposed = csr.transpose()?;
+    assert_eq!(transposed.as_raw()?.col_indices, csr.as_raw()?.col_indices);
+    assert_csr(&transposed, side * 64, &band.transposed_product())
+}
