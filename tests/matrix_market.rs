@@ -420,6 +420,23 @@ mod writing {
     }
 
     #[test]
+    fn a_large_matrix_with_empty_and_long_rows_is_written_in_order() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let (mut matrix, mut expected) = (CsMat::<f64>::empty(sprs::CSR, 9000), String::new());
+        for row in 1..=200 {
+            let values: Vec<f64> =
+                (0..random.choice([0, 0, 1, 4096, 9000]).unwrap()).map(|_| random.f64()).collect();
+            matrix = matrix.append_outer(&values);
+            for (col, value) in (1..).zip(values) {
+                write!(expected, ";{row} {col} {}", zmij::Buffer::new().format(value)).unwrap();
+            }
+        }
+        let text = written(|path| write_matrix_market(path, &matrix));
+        assert!(matrix.nnz() > 400_000);
+        assert!(text == file(REAL, &format!("200 9000 {}{expected}", matrix.nnz())));
+    }
+
+    #[test]
     fn every_kind_of_value_reads_back_bit_for_bit() {
         let mut random = fastrand::Rng::with_seed(3);
         macro_rules! check {

@@ -1,12 +1,13 @@
 //! Writing a matrix, so that the file is either whole or as it was.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, ErrorKind, Write};
-use std::ops::Deref;
+use std::io::{self, ErrorKind, Write};
+use std::ops::{Deref, Range};
 use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use rayon::prelude::*;
 use sprs::{CsMatBase, CsMatViewI, SpIndex};
 
 use super::header::{MAX_SIDE, bad_side};
@@ -16,8 +17,9 @@ use crate::{Result, Scalar};
 
 const SIZE_LINE: u64 = 2;
 
-/// Large enough that the cost of a system call vanishes.
-const BUFFER_BYTES: usize = 64 << 10;
+/// What one thread turns into text at a time. Enough that the cost of a system call vanishes.
+const PIECE_ENTRIES: usize = 1 << 12;
+const ROUND_ENTRIES: usize = 32 * PIECE_ENTRIES;
 
 /// Writes an sprs matrix, CSR or CSC, as a `coordinate general` Matrix Market file.
 ///
@@ -81,34 +83,53 @@ fn write<T: Scalar, I: SpIndex, P: SpIndex>(
     })?)
 }
 
+/// Writes the text of each round of entries while other threads make that of the next.
 fn write_text<T: Scalar, I: SpIndex, P: SpIndex>(
-    out: impl Write,
+    mut out: impl Write + Send,
     matrix: CsMatViewI<T, I, P>,
 ) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
     let field = if T::IS_COMPLEX { "complex" } else { "real" };
-    writeln!(out, "%%MatrixMarket matrix coordinate {field} general")?;
-    writeln!(out, "{} {} {}", matrix.rows(), matrix.cols(), matrix.nnz())?;
+    let ((rows, cols), nnz) = (matrix.shape(), matrix.nnz());
+    let header = format!("%%MatrixMarket matrix coordinate {field} general\n{rows} {cols} {nnz}\n");
+    let offsets = matrix.proper_indptr();
+    let piece = |first: usize| lines(&matrix, &offsets, first..nnz.min(first + PIECE_ENTRIES));
+    let mut put = |texts: &[String]| texts.iter().try_for_each(|it| out.write_all(it.as_bytes()));
 
-    let mut line = String::new();
-    for (outer, entries) in matrix.outer_iterator().enumerate() {
-        for (inner, value) in entries.iter() {
-            let position = if matrix.is_csr() { [outer, inner] } else { [inner, outer] };
-            line.clear();
-            for index in position {
-                line.extend([itoa::Buffer::new().format(index + 1), " "]);
-            }
-            let (re, im) = value.re_im();
-            push_real(&mut line, re);
-            if T::IS_COMPLEX {
-                line.push(' ');
-                push_real(&mut line, im);
-            }
-            line.push('\n');
-            out.write_all(line.as_bytes())?;
-        }
+    let mut ready = vec![header];
+    for first in (0..nnz).step_by(ROUND_ENTRIES) {
+        let firsts = (first..nnz.min(first + ROUND_ENTRIES)).into_par_iter().step_by(PIECE_ENTRIES);
+        let (written, next) = rayon::join(|| put(&ready), || firsts.map(piece).collect());
+        written?;
+        ready = next;
     }
-    out.flush()
+    put(&ready)
+}
+
+/// A line for each of `entries`. The offsets are the matrix's, counted from zero.
+fn lines<T: Scalar, I: SpIndex, P: SpIndex>(
+    matrix: &CsMatViewI<T, I, P>,
+    offsets: &[P],
+    entries: Range<usize>,
+) -> String {
+    let mut text = String::new();
+    let mut outer = offsets.partition_point(|offset| offset.index() <= entries.start) - 1;
+    for entry in entries {
+        while offsets[outer + 1].index() <= entry {
+            outer += 1;
+        }
+        let inner = matrix.indices()[entry].index();
+        for index in if matrix.is_csr() { [outer, inner] } else { [inner, outer] } {
+            text.extend([itoa::Buffer::new().format(index + 1), " "]);
+        }
+        let (re, im) = matrix.data()[entry].re_im();
+        push_real(&mut text, re);
+        if T::IS_COMPLEX {
+            text.push(' ');
+            push_real(&mut text, im);
+        }
+        text.push('\n');
+    }
+    text
 }
 
 /// Lets `fill` write the file at `path`, which changes only if `fill` succeeds.
