@@ -4,6 +4,7 @@
 mod error;
 mod formats;
 mod interop;
+pub mod io;
 mod ops;
 mod runtime;
 mod scalar;
@@ -26,8 +27,3 @@ pub use ops::{
 pub use runtime::mock;
 pub use runtime::{Device, MemoryUsage};
 pub use scalar::Scalar;
-
-/// Matrix Market files.
-pub mod io {
-    pub use crate::interop::matrix_market::*;
-}

@@ -5,7 +5,6 @@ mod compressed;
 mod faer;
 mod host;
 mod hyb_parts;
-pub(crate) mod matrix_market;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;
 #[cfg(feature = "ndarray")]

@@ -13,7 +13,8 @@ use sprs::{CsMatBase, CsMatViewI, SpIndex};
 use super::header::{MAX_SIDE, bad_side};
 use super::number::push_real;
 use super::problem::Problem;
-use crate::{Result, Scalar};
+use crate::error::Result;
+use crate::scalar::Scalar;
 
 const SIZE_LINE: u64 = 2;
 

@@ -12,8 +12,8 @@ use sprs::{CompressedStorage, CsMat};
 use super::body::Piece;
 use super::header::Header;
 use super::problem::{Problem, reserve};
-use crate::Scalar;
 use crate::runtime::host_memory;
+use crate::scalar::Scalar;
 
 /// In a shuffled file every band scans every entry, so more bands than this only add work.
 const MAX_BANDS: usize = 8;

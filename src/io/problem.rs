@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use crate::Error;
+use crate::error::Error;
 
 pub(super) enum Problem {
     Io(io::Error),

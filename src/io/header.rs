@@ -3,7 +3,7 @@
 use super::input::Input;
 use super::problem::Problem;
 use super::scanner::Scanner;
-use crate::Scalar;
+use crate::scalar::Scalar;
 
 /// The most rows or columns that 32-bit indices reach.
 pub(super) const MAX_SIDE: u64 = i32::MAX as u64;

@@ -11,7 +11,7 @@ use super::header::{Banner, Field, Format, Header, Object, Symmetry};
 use super::input::{BLOCK_BYTES, Input};
 use super::problem::{Problem, reserve};
 use super::scanner::{Scanner, line_length};
-use crate::Scalar;
+use crate::scalar::Scalar;
 
 /// Enough pieces to a block that the threads finish it together.
 const PIECE_BYTES: usize = BLOCK_BYTES / 32;

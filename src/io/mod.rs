@@ -16,7 +16,8 @@ use std::path::Path;
 
 use sprs::CsMat;
 
-use crate::{Result, Scalar};
+use crate::error::Result;
+use crate::scalar::Scalar;
 use header::Header;
 use input::Input;
 use problem::Problem;
