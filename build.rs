@@ -1,29 +1,40 @@
-//! Embeds the kernel sources for the GPU compilers, and compiles them for the CPU and the
-//! simulator.
+//! Reads the kernels once, and makes everything else that depends on them: their text for the GPU
+//! compilers, their code for the CPU and the simulator, and their interfaces in Rust.
 
+#[path = "build/bindings.rs"]
+mod bindings;
+#[path = "build/declarations.rs"]
+mod declarations;
 #[path = "build/host.rs"]
 mod host;
 #[path = "build/program.rs"]
 mod program;
+#[path = "build/sources.rs"]
+mod sources;
 
 use std::path::PathBuf;
 use std::{env, fs, io};
 
 use program::Program;
+use sources::Sources;
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=kernels");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let has_feature = |name: &str| env::var_os(format!("CARGO_FEATURE_{name}")).is_some();
 
-    let mut programs = Program::read_all("kernels".as_ref())?;
-    let mut table = program::rust_table(&programs);
-    host::CPU.compile(&programs, &out)?;
+    let sources = Sources::read("kernels".as_ref())?;
+    let mut programs: Vec<Program> =
+        sources.programs().map(|file| Program::new(&sources, file)).collect();
+    programs.retain(|program| match program.file.folder() {
+        "tests" => has_feature("TEST_HOOKS"),
+        "simulator" => has_feature("SIMULATOR"),
+        _ => true,
+    });
 
-    if env::var_os("CARGO_FEATURE_SIMULATOR").is_some() {
-        let faults = Program::read("kernels".as_ref(), "simulator/faults.hip")?;
-        table += &format!("#[cfg(test)]\n{}", faults.rust_static());
-        programs.push(faults);
+    host::CPU.compile(programs.iter().filter(|it| it.file.folder() != "simulator"), &out)?;
+    if has_feature("SIMULATOR") {
         host::SIMULATORS.iter().try_for_each(|simulator| simulator.compile(&programs, &out))?;
     }
-    fs::write(out.join("programs.rs"), table)
+    fs::write(out.join("kernels.rs"), bindings::generate(&sources, &programs))
 }

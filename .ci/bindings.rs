@@ -1,4 +1,4 @@
-//! Compiles only if `src/runtime/gpu/api.rs` agrees with the vendors' headers, as bindgen read them
+//! Compiles only if `src/runtime/backends/gpu/api.rs` agrees with the vendors' headers, as bindgen read them
 //! for cudarc and cubecl-hip-sys. `.ci/vendor` builds it once per version of HIP.
 #![allow(warnings)]
 
@@ -26,12 +26,13 @@ macro_rules! fits {
 fits! {
     i8: i8;
     u8: u8;
-    i32: i32, u32, CUresult, nvrtcResult, CUdevice_attribute;
+    i32: i32, u32, CUresult, nvrtcResult, CUdevice_attribute, CUstreamCaptureMode;
     u32: u32;
+    u64: u64;
     usize: usize;
     Address: *mut c_void, *const c_void, CUdeviceptr;
     Handle: hipStream_t, hipEvent_t, hipModule_t, hipFunction_t, hiprtcProgram;
-    Handle: CUstream, CUevent, CUmodule, CUfunction, CUcontext, nvrtcProgram;
+    Handle: CUstream, CUevent, CUmodule, CUfunction, CUcontext, CUgraph, CUgraphExec, nvrtcProgram;
 }
 
 impl Fits<c_void> for c_void {}
@@ -75,20 +76,24 @@ mod runtime {
     }
 }
 
-#[path = "../src/runtime/gpu/api.rs"]
+#[path = "../src/runtime/backends/gpu/api.rs"]
 mod api;
 
 macro_rules! equal {
-    ($($ours:ident = $($theirs:expr),+;)+) => {
-        $($(const _: () = assert!(api::$ours as i64 == $theirs as i64);)+)+
+    ($($ours:path $([$part:tt])? = $theirs:expr;)+) => {
+        $(const _: () = assert!({ use api::*; $ours$(.$part)? } as i64 == $theirs as i64);)+
     };
 }
 
 equal! {
-    OUT_OF_MEMORY = hipError_t_hipErrorOutOfMemory, CUresult::CUDA_ERROR_OUT_OF_MEMORY;
-    NO_DEVICE = hipError_t_hipErrorNoDevice, CUresult::CUDA_ERROR_NO_DEVICE;
-    STREAM_NON_BLOCKING = hipStreamNonBlocking, CUstream_flags::CU_STREAM_NON_BLOCKING;
-    EVENT_DISABLE_TIMING = hipEventDisableTiming, CUevent_flags::CU_EVENT_DISABLE_TIMING;
+    OUT_OF_MEMORY = hipError_t_hipErrorOutOfMemory;
+    OUT_OF_MEMORY = CUresult::CUDA_ERROR_OUT_OF_MEMORY;
+    NO_DEVICE = hipError_t_hipErrorNoDevice;
+    NO_DEVICE = CUresult::CUDA_ERROR_NO_DEVICE;
+    STREAM_NON_BLOCKING = hipStreamNonBlocking;
+    STREAM_NON_BLOCKING = CUstream_flags::CU_STREAM_NON_BLOCKING;
+    EVENT_DISABLE_TIMING = hipEventDisableTiming;
+    EVENT_DISABLE_TIMING = CUevent_flags::CU_EVENT_DISABLE_TIMING;
     PINNED_FLAGS = hipHostMallocPortable | hipHostMallocMapped;
     PINNED_FLAGS = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
     HIP_WAVE_WIDTH = hipDeviceAttribute_t_hipDeviceAttributeWarpSize;
@@ -96,4 +101,13 @@ equal! {
     HIP_TARGET_NAME_OFFSET = std::mem::offset_of!(hipDeviceProp_tR0600, gcnArchName);
     CUDA_CAPABILITY_MAJOR = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
     CUDA_CAPABILITY_MINOR = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR;
+    CACHE_BYTES[0] = hipDeviceAttribute_t_hipDeviceAttributeL2CacheSize;
+    CACHE_BYTES[1] = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE;
+    COMPUTE_UNITS[0] = hipDeviceAttribute_t_hipDeviceAttributeMultiprocessorCount;
+    COMPUTE_UNITS[1] = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+    UNIT_THREADS[0] = hipDeviceAttribute_t_hipDeviceAttributeMaxThreadsPerMultiProcessor;
+    UNIT_THREADS[1] = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR;
+    UNIT_SHARED_BYTES[0] = hipDeviceAttribute_t_hipDeviceAttributeMaxSharedMemoryPerMultiprocessor;
+    UNIT_SHARED_BYTES[1] = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR;
+    CUDA_CAPTURE_RELAXED = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
 }

@@ -44,15 +44,21 @@ extern "C" double fabs(double), sqrt(double);
 
 impl HostBuild {
     /// Builds the library, and writes `<name>_modules.rs`, which lists its kernel tables.
-    pub fn compile(&self, programs: &[Program], out: &Path) -> io::Result<()> {
+    pub fn compile<'a>(
+        &self,
+        programs: impl IntoIterator<Item = &'a Program<'a>>,
+        out: &Path,
+    ) -> io::Result<()> {
         let mut build = self.compiler();
         let command = build.get_compiler().to_command();
         let (mut objects, mut stale) = (Vec::new(), Vec::new());
         let (mut externs, mut modules) = (String::new(), String::new());
         for program in programs {
-            for &kind in program.value_kinds {
+            for kind in program.values.kinds() {
+                let name = program.file.name();
                 let symbol =
-                    format!("gpusparse_{}_{}_{}_{}", self.name, program.name, kind.0, kind.1);
+                    format!("gpusparse_{}_{name}_{}_{}_{}", self.name, kind.0, kind.1, kind.2);
+                let symbol = symbol.replace('/', "_");
                 let file = out.join(format!("{symbol}.cpp"));
                 let unit = self.translation_unit(program, kind, &symbol);
                 objects.push(file.with_extension("o"));
@@ -62,7 +68,7 @@ impl HostBuild {
                 }
                 externs +=
                     &format!("safe static {symbol}: [HostKernel; {}];\n", program.kernels.len());
-                modules += &format!("({:?}, {kind:?}, &{symbol} as &[_]),\n", program.name);
+                modules += &format!("({name:?}, ValueKind::new{kind:?}, &{symbol} as &[_]),\n");
             }
         }
         fs::write(
@@ -95,17 +101,19 @@ impl HostBuild {
     /// The program in a nameless namespace, so that the linker cannot merge two instantiations.
     fn translation_unit(&self, program: &Program, kind: ValueKind, symbol: &str) -> String {
         let entries: Vec<String> =
-            program.kernels.iter().map(|kernel| format!("host_kernel<{kernel}>")).collect();
+            program.kernels.iter().map(|kernel| format!("host_kernel<{}>", kernel.name)).collect();
         format!(
             "#define WAVE_WIDTH {}\n#define VALUE_BYTES {}\n#define VALUE_IS_COMPLEX {}\n\
-             #define GROUP_THREADS {}\n\
-             {PRELUDE}namespace {{\n{}}}\n\
+             #define STORES_SINGLES {}\n#define GROUP_THREADS {}\n\
+             {PRELUDE}namespace {{\n{}{}}}\n\
              extern \"C\" HostKernel const {symbol}[] = {{{}}};\n",
             self.wave_width,
             kind.0,
             u32::from(kind.1),
+            u32::from(kind.2),
             program.group_threads,
             program.source,
+            program.assertions(),
             entries.join(", "),
         )
     }

@@ -1,102 +1,128 @@
-//! Reads the kernel files. Each `.hip` file is one program.
+//! A program: one `.hip` file with its headers, which is compiled as a whole.
 
-use std::collections::HashSet;
-use std::path::Path;
-use std::{fs, io};
+use crate::declarations::{self, Kernel, Variable};
+use crate::sources::{File, Sources};
 
 const DEFAULT_GROUP_THREADS: u32 = 128;
 
-/// The size of a value in bytes, and whether it is complex.
-pub type ValueKind = (u32, bool);
+/// `ValueKind` of the runtime: the bytes of a value, whether it is complex, and whether the matrix
+/// stores its entries in half as many.
+pub type ValueKind = (u32, bool, bool);
 
-pub struct Program {
+/// How a program depends on its values. That shows in the macros that it reads.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Values {
+    None,
+    BySize,
+    ByType,
+    ByTypeAndStorage,
+}
+
+impl Values {
+    /// The program is compiled once for each.
+    pub fn kinds(self) -> Vec<ValueKind> {
+        let types = [(4, false, false), (8, false, false), (8, true, false), (16, true, false)];
+        match self {
+            Self::None => vec![(0, false, false)],
+            Self::BySize => [4, 8, 16].map(|bytes| (bytes, false, false)).into(),
+            Self::ByType => types.into(),
+            Self::ByTypeAndStorage => [&types[..], &[(8, false, true), (16, true, true)]].concat(),
+        }
+    }
+}
+
+/// A struct that a kernel takes, or points to.
+pub struct Struct<'a> {
     pub name: String,
-    /// The file with its headers pasted in, since run-time compilers see no files.
+    pub file: &'a File,
+    pub fields: Vec<Variable>,
+}
+
+pub struct Program<'a> {
+    pub file: &'a File,
+    /// The file and its headers.
+    pub files: Vec<&'a File>,
     pub source: String,
-    pub kernels: Vec<String>,
+    pub kernels: Vec<Kernel>,
+    pub structs: Vec<Struct<'a>>,
     pub group_threads: u32,
-    /// One instantiation each: per type with `arithmetic.h`, per size with `value.h`, else one.
-    pub value_kinds: &'static [ValueKind],
+    pub values: Values,
 }
 
-impl Program {
-    pub fn read_all(root: &Path) -> io::Result<Vec<Self>> {
-        let mut files = Vec::new();
-        for entry in fs::read_dir(root)? {
-            files.push(entry?.file_name().to_string_lossy().into_owned());
+impl<'a> Program<'a> {
+    pub fn new(sources: &'a Sources, file: &'a File) -> Self {
+        let (source, files) = sources.expand(file);
+        let reads = |name| files.iter().any(|file| file.code.contains(name));
+        let values = [
+            ("STORES_SINGLES", Values::ByTypeAndStorage),
+            ("VALUE_IS_COMPLEX", Values::ByType),
+            ("VALUE_BYTES", Values::BySize),
+        ];
+        let values = values.into_iter().find(|&(name, _)| reads(name));
+        let threads = |line: &str| line.strip_prefix("#define GROUP_THREADS ")?.trim().parse().ok();
+        let kernels = declarations::kernels(&file.code);
+        let mut structs = Vec::new();
+        for parameter in kernels.iter().flat_map(|kernel| &kernel.parameters) {
+            collect_structs(parameter, &files, &mut structs);
         }
-        files.sort();
-        files
-            .iter()
-            .filter(|file| file.ends_with(".hip"))
-            .map(|file| Self::read(root, file))
-            .collect()
-    }
-
-    pub fn read(root: &Path, file: &str) -> io::Result<Self> {
-        let name = Path::new(file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let mut headers = HashSet::new();
-        let source = paste_headers(root, file, &mut headers)?;
-        let after = |prefix| source.lines().filter_map(move |line| line.strip_prefix(prefix));
-        Ok(Self {
-            kernels: after("KERNEL ")
-                .filter_map(|signature| Some(signature.split_once('(')?.0.to_owned()))
-                .collect(),
-            group_threads: after("#define GROUP_THREADS ")
-                .find_map(|threads| threads.parse().ok())
-                .unwrap_or(DEFAULT_GROUP_THREADS),
-            value_kinds: if headers.contains("arithmetic.h") {
-                &[(4, false), (8, false), (8, true), (16, true)]
-            } else if headers.contains("value.h") {
-                &[(4, false), (8, false), (16, false)]
-            } else {
-                &[(0, false)]
-            },
-            name,
+        Self {
+            group_threads: file.code.lines().find_map(threads).unwrap_or(DEFAULT_GROUP_THREADS),
+            values: values.map_or(Values::None, |(_, values)| values),
+            file,
+            files,
             source,
-        })
-    }
-
-    pub fn rust_static(&self) -> String {
-        let Self { name, source, kernels, group_threads, value_kinds } = self;
-        format!(
-            "pub(crate) static {}: Program = Program {{
-                name: {name:?},
-                source: {source:?},
-                kernels: &{kernels:?},
-                group_threads: {group_threads},
-                value_kinds: &{value_kinds:?},
-            }};\n",
-            name.to_uppercase()
-        )
-    }
-}
-
-/// The text of `file`, with each `#include "header"` replaced by that header, once.
-fn paste_headers(root: &Path, file: &str, pasted: &mut HashSet<String>) -> io::Result<String> {
-    let mut text = format!("#line 1 \"{file}\"\n");
-    for (index, line) in fs::read_to_string(root.join(file))?.lines().enumerate() {
-        if let Some(header) = line.strip_prefix("#include \"") {
-            let header = header.trim_end_matches('"');
-            if pasted.insert(header.to_owned()) {
-                text += &paste_headers(root, header, pasted)?;
-            }
-            text += &format!("#line {} \"{file}\"", index + 2);
-        } else if line != "#pragma once" {
-            text += line;
+            kernels,
+            structs,
         }
-        text.push('\n');
     }
-    Ok(text)
+
+    /// The functions that a GPU launches. `platform/gpu.h` says what they add to the kernels.
+    pub fn entry_points(&self) -> String {
+        let entry = |Kernel { name, parameters, .. }: &Kernel| {
+            let declared = list(parameters, |it| format!("{} {}", it.written_type, it.name));
+            let passed = list(parameters, |it| it.name.clone());
+            format!(
+                "ENTRY {name}(Grid grid, {declared}) {{ if (grid.runs()) ::{name}({passed}); }}\n"
+            )
+        };
+        format!("namespace entry {{\n{}}}\n", self.kernels.iter().map(entry).collect::<String>())
+    }
+
+    /// C++ that compiles only if each struct has just the fields that were read, in that order.
+    pub fn assertions(&self) -> String {
+        let check = |Struct { name, fields, .. }: &Struct<'_>| {
+            let same = |Variable { name: field, written_type }: &Variable| {
+                format!(
+                    "static_assert(std::is_same_v<decltype({field}), {written_type}> &&
+                                   std::is_same_v<decltype({name}::{field}), {written_type}>);\n"
+                )
+            };
+            let (names, types) = (list(fields, |it| it.name.clone()), fields.iter().map(same));
+            format!(
+                "[[maybe_unused]] void check_fields({name}& whole) {{
+                     [[maybe_unused]] auto& [{names}] = whole;\n{}}}\n",
+                types.collect::<String>()
+            )
+        };
+        self.structs.iter().map(check).collect()
+    }
 }
 
-/// One `static` per program, and `ALL`.
-pub fn rust_table(programs: &[Program]) -> String {
-    let statics: String = programs.iter().map(Program::rust_static).collect();
-    let all: Vec<String> =
-        programs.iter().map(|program| format!("&{}", program.name.to_uppercase())).collect();
-    format!(
-        "{statics}#[cfg(all(test, feature = \"test-hooks\"))]\npub(crate) static ALL: &[&Program] = &[{}];\n",
-        all.join(", ")
-    )
+/// Adds the structs that `variable` refers to, each after those of its own fields.
+fn collect_structs<'a>(variable: &Variable, files: &[&'a File], found: &mut Vec<Struct<'a>>) {
+    let name = variable.inner_type();
+    if crate::bindings::is_built_in(name) || found.iter().any(|earlier| earlier.name == name) {
+        return;
+    }
+    let defined =
+        files.iter().find_map(|&file| Some((file, declarations::fields(&file.code, name)?)));
+    let Some((file, fields)) = defined else {
+        panic!("{}: `{}` has a type that Rust cannot pass: {name}", files[0].path, variable.name)
+    };
+    fields.iter().for_each(|field| collect_structs(field, files, found));
+    found.push(Struct { name: name.into(), file, fields });
+}
+
+pub fn list<T>(items: &[T], text: impl Fn(&T) -> String) -> String {
+    items.iter().map(text).collect::<Vec<_>>().join(", ")
 }

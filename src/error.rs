@@ -1,12 +1,15 @@
 //! The crate's one error type.
 
+use std::fmt;
 use std::path::PathBuf;
 
 /// The result of every call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. A failed call leaves its inputs as they were.
-#[derive(Debug, thiserror::Error)]
+///
+/// `Debug` shows the message too, since that is what an error returned from `main` prints.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The device, or the host, cannot hold an array.
@@ -85,9 +88,14 @@ pub enum Error {
         found: String,
     },
 
-    /// New values came with other entries than the matrix has.
-    #[error("the new values have a different sparsity pattern: upload or convert the matrix anew")]
-    PatternMismatch,
+    /// New values do not fit the pattern that the matrix stores.
+    #[error(
+        "the new values do not fit the stored pattern: {cause}. Upload or convert the matrix anew"
+    )]
+    PatternMismatch {
+        /// What does not fit.
+        cause: Mismatch,
+    },
 
     /// A text is not the name of a device.
     #[error("`{name}` is not a device name: use cpu, gpu, cuda:N or hip:N")]
@@ -141,6 +149,32 @@ pub enum Error {
         /// What is wrong there.
         problem: String,
     },
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Why new values do not fit a pattern. Rows and columns count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message names the fields")]
+pub enum Mismatch {
+    /// The new matrix has another shape.
+    #[error("they are {}x{}, but it is {}x{}", found.0, found.1, expected.0, expected.1)]
+    Shape { expected: (usize, usize), found: (usize, usize) },
+
+    /// The first of the new entries that has no place.
+    #[error("it has no entry at row {row}, column {col}")]
+    Entry { row: usize, col: usize },
+}
+
+impl From<Mismatch> for Error {
+    fn from(cause: Mismatch) -> Self {
+        Self::PatternMismatch { cause }
+    }
 }
 
 /// Why a device cannot be used.

@@ -1,15 +1,33 @@
 #![doc = include_str!("../README.md")]
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 
+// The layers, from the bottom up. Each uses only those above it in this list.
 mod error;
-mod formats;
-mod interop;
-pub mod io;
-mod ops;
-mod runtime;
+
 mod scalar;
 
-pub use error::{Defect, Error, Result, SetupError};
+mod runtime;
+
+mod kernels;
+
+mod formats;
+
+mod primitives;
+
+mod dense;
+
+mod convert;
+
+mod product;
+
+pub mod algebra;
+
+mod interop;
+
+pub mod io;
+
+pub use convert::{Analysis, Assembly, BlockAdvice, HybAdvice, RowLengths};
+pub use error::{Defect, Error, Mismatch, Result, SetupError};
 pub use formats::{
     BlockLayout, BlockShape, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceTriplets,
     DeviceVector, HybWidth,
@@ -19,9 +37,7 @@ pub use interop::{
     RawOffsets,
 };
 pub use num_complex::{Complex32, Complex64};
-pub use ops::{
-    Analysis, Assembly, BlockAdvice, HybAdvice, Operator, Optimized, OptimizedFormat, RowLengths,
-};
+pub use product::{Operator, Optimized, OptimizedFormat};
 #[cfg(feature = "test-hooks")]
 #[doc(hidden)]
 pub use runtime::mock;

@@ -5,6 +5,8 @@
 #define VECTOR_ALIGNED(bytes)
 #define SHARED(Type, name) Type name
 
+extern "C" void gpusparse_yield();
+
 thread_local u32 running_group;
 
 FN void enter_group(u32 group) { running_group = group; }
@@ -16,13 +18,25 @@ FN void wave_barrier() {}
 FN Lanes vote(bool yes) { return yes; }
 FN u32 shuffle_word(u32 word, u32) { return word; }
 
-// Kernels use 32-bit atomics on shared memory only, and 64-bit ones on global memory only.
-FN u32 atomic_add(u32* to, u32 value) { return (*to += value) - value; }
-FN void atomic_or(u32* to, u32 value) { *to |= value; }
-FN u64 atomic_add(u64* to, u64 value) {
-  return reinterpret_cast<std::atomic<u64>*>(to)->fetch_add(value, std::memory_order_relaxed);
+FN u32 shared_add(u32* to, u32 value) { return (*to += value) - value; }
+FN void shared_or(u32* to, u32 value) { *to |= value; }
+
+template <class T>
+FN std::atomic<T>& as_atomic(T const* word) {
+  return *reinterpret_cast<std::atomic<T>*>(const_cast<T*>(word));
 }
+
+template <class T>
+FN T atomic_add(T* to, std::type_identity_t<T> value) {
+  return as_atomic(to).fetch_add(value, std::memory_order_relaxed);
+}
+FN void atomic_or(u32* to, u32 value) { as_atomic(to).fetch_or(value, std::memory_order_relaxed); }
 FN void atomic_max(u64* to, u64 value) {
-  auto& held = *reinterpret_cast<std::atomic<u64>*>(to);
+  auto& held = as_atomic(to);
   for (u64 old = held; old < value && !held.compare_exchange_weak(old, value);) continue;
 }
+
+FN void publish(u64* to, u64 word) { as_atomic(to).store(word, std::memory_order_relaxed); }
+FN u64 peek(u64 const* from) { return as_atomic(from).load(std::memory_order_relaxed); }
+FN void pause() { gpusparse_yield(); }
+FN void post(i64* to, i64 word) { as_atomic(to).store(word, std::memory_order_relaxed); }

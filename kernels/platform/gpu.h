@@ -14,9 +14,10 @@ constexpr u32 groups_within(u32 registers) {
 #define BOUNDS GROUP
 #endif
 
-#define KERNEL extern "C" __global__ __launch_bounds__(BOUNDS) void
+#define ENTRY extern "C" __global__ __launch_bounds__(BOUNDS) void
 #define FN __device__ inline __attribute__((always_inline))
 #define METHOD FN
+#define KERNEL FN void
 #define SHARED(Type, name) __shared__ Type name
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL PRAGMA(unroll)
@@ -27,9 +28,10 @@ FN u32 thread() {
   __builtin_assume(threadIdx.x < GROUP);
   return threadIdx.x;
 }
-FN u32 group_index() { return blockIdx.x; }
 FN void barrier() { __syncthreads(); }
 
+FN u32 shared_add(u32* to, u32 value) { return atomicAdd(to, value); }
+FN void shared_or(u32* to, u32 value) { atomicOr(to, value); }
 FN u32 atomic_add(u32* to, u32 value) { return atomicAdd(to, value); }
 FN u64 atomic_add(u64* to, u64 value) { return atomicAdd(to, value); }
 FN void atomic_or(u32* to, u32 value) { atomicOr(to, value); }
@@ -51,6 +53,21 @@ using Lanes = u32;
 
 #ifdef __HIPCC_RTC__
 
+// One side of a grid holds fewer than 2^32 threads, so a large grid has several rows.
+constexpr bool HAS_SPARE_GROUPS = true;
+FN u32 group_index() { return blockIdx.y * gridDim.x + blockIdx.x; }
+
+FN void publish(u64* to, u64 word) {
+  __hip_atomic_store(to, word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+FN u64 peek(u64 const* from) {
+  return __hip_atomic_load(from, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+FN void pause() { __builtin_amdgcn_s_sleep(1); }
+FN void post(i64* to, i64 word) {
+  __hip_atomic_store(to, word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
+}
+
 FN Lanes vote(bool yes) { return __ballot(yes); }
 FN u32 shuffle_word(u32 word, u32 from_lane) { return __shfl(word, from_lane); }
 FN void wave_barrier() {
@@ -69,6 +86,22 @@ FN T* as_base(T* pointer) {
 }
 
 #else
+
+constexpr bool HAS_SPARE_GROUPS = false;
+FN u32 group_index() { return blockIdx.x; }
+
+FN void publish(u64* to, u64 word) {
+  asm volatile("st.relaxed.gpu.u64 [%0], %1;" : : "l"(to), "l"(word) : "memory");
+}
+FN u64 peek(u64 const* from) {
+  u64 word;
+  asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(word) : "l"(from) : "memory");
+  return word;
+}
+FN void pause() {}
+FN void post(i64* to, i64 word) {
+  asm volatile("st.relaxed.sys.u64 [%0], %1;" : : "l"(to), "l"(word) : "memory");
+}
 
 FN Lanes vote(bool yes) { return __ballot_sync(~0u, yes); }
 FN u32 shuffle_word(u32 word, u32 from_lane) { return __shfl_sync(~0u, word, from_lane); }
@@ -102,3 +135,14 @@ FN T* as_base(T* pointer) {
 }
 
 #endif
+
+// The build script gives each kernel an ENTRY, which takes this first, and calls the kernel if it
+// `runs`.
+struct Grid {
+  u32 const* skip;  // null, or a replay's flag that says that its work is done
+  u64 groups;
+
+  METHOD bool runs() const {
+    return (!HAS_SPARE_GROUPS || group_index() < groups) && !(skip && *skip);
+  }
+};

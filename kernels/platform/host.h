@@ -39,8 +39,6 @@ FN T* as_base(T* pointer) {
 // Called once per thread of a group, with a pointer to each argument.
 struct HostKernel {
   void (*run)(void const* const* arguments, u64 group);
-  u64 const* parameter_bytes;
-  u64 parameters;
 };
 
 FN void enter_group(u32 group);
@@ -50,8 +48,6 @@ struct Thunk;
 
 template <auto kernel, class... Parameter>
 struct Thunk<kernel, void (*)(Parameter...)> {
-  static constexpr u64 bytes[] = {sizeof(Parameter)...};
-
   template <class T>
   UNCHECKED static T copy_of(void const* argument) {
     T copy;
@@ -66,7 +62,7 @@ struct Thunk<kernel, void (*)(Parameter...)> {
     }(std::index_sequence_for<Parameter...>());
   }
 
-  static constexpr HostKernel value = {run, bytes, sizeof...(Parameter)};
+  static constexpr HostKernel value = {run};
 };
 
 template <auto kernel>

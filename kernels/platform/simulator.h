@@ -72,3 +72,12 @@ FN void atomic_or(u32* to, u32 value) {
 FN void atomic_max(u64* to, u64 value) {
   atomic_update(to, [=](u64 old) { return old < value ? value : old; });
 }
+FN u32 shared_add(u32* to, u32 value) { return atomic_add(to, value); }
+FN void shared_or(u32* to, u32 value) { atomic_or(to, value); }
+
+FN void publish(u64* to, u64 word) {
+  atomic_update(to, [=](u64) { return word; });
+}
+FN u64 peek(u64 const* from) { return atomic_add(const_cast<u64*>(from), 0); }
+FN void pause() {}
+FN void post(i64* to, i64 word) { *to = word; }

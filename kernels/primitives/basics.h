@@ -1,9 +1,12 @@
 // Small helpers for one thread.
 #pragma once
-#include "platform.h"
+#include "platform/platform.h"
 
 // The entries that one group takes, in most kernels.
-constexpr u32 TILE = 1024;
+EXPORTED constexpr u32 TILE = 1024;
+
+// How many loads a thread should issue before it uses the first. A CPU runs ahead by itself.
+constexpr u32 in_flight(u32 loads) { return IS_SERIAL ? 1 : loads; }
 
 template <class T>
 FN T least(T a, T b) {
@@ -57,23 +60,26 @@ struct Divisor {
   METHOD u32 remainder(u32 n) const { return n - round_down(n); }
 };
 
-// `known` is its argument, as a compile-time constant where the host has specialised this program
-// for it. KNOWN is that constant or else all zeros, for choices of tuning.
+// An argument of a HOT_KERNEL. `known` gives its value, as a compile-time constant where the
+// program is specialised. KNOWN is that constant or else all zeros, for choices of tuning.
+template <class T>
+struct Known {
+  T given;
+};
+
 #ifdef KNOWN_WORDS
 template <class T>
 constexpr T KNOWN = {KNOWN_WORDS};
-template <class T>
-FN T known(T) {
-  return KNOWN<T>;
-}
 #else
 template <class T>
 constexpr T KNOWN = {};
-template <class T>
-FN T known(T argument) {
-  return argument;
-}
 #endif
+
+template <class T>
+FN T known(Known<T> argument) {
+  if constexpr (IS_SPECIALISED) return KNOWN<T>;
+  return argument.given;
+}
 
 // Unrolls a loop whose length comes from `known`. At run-time lengths that only slows the compiler.
 #ifdef KNOWN_WORDS

@@ -10,6 +10,6 @@ struct GroupCounts {
 
   METHOD void set(i64 count) const {
     counts[group_index()] = count;
-    if (mailbox) mailbox[group_index()] = count;
+    if (mailbox) post(mailbox + group_index(), count);
   }
 };

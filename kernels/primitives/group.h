@@ -13,7 +13,7 @@ FN void for_each(u32 count, Body body) {
 // store, which is what fills the memory bus.
 template <u32 BATCH = 8, class Load, class Store>
 FN void pipeline(u32 count, Load load, Store store) {
-  constexpr u32 HELD = WAVE == 1 ? 1 : BATCH;
+  constexpr u32 HELD = in_flight(BATCH);
   UNROLL_BY(1) for (u32 first = thread(); first < count; first += HELD * GROUP) {
     decltype(load(0)) held[HELD] = {};
     UNROLL for (u32 k = 0; k < HELD; k++) {

@@ -17,24 +17,26 @@ struct Histogram {
     for_each(BINS, [&](u32 bin) { counts[bin] = 0; });
   }
 
-  // Counts each item of `span` in bin `bin_of(load(item))`, or nowhere if that is BINS. Starts and
+  // Counts each of the `items` in bin `bin_of(load(item))`, or nowhere if that is BINS. Starts and
   // ends with a barrier.
   template <u32 BATCH, class Load, class BinOf>
-  METHOD void add(Tile span, Load load, BinOf bin_of) {
+  METHOD void add(Tile items, Load load, BinOf bin_of) {
     barrier();
     pipeline<BATCH>(
-        span.count, [&](u32 i) { return load(span.first + i); },
+        items.count, [&](u32 i) { return load(items.first + i); },
         [&](u32, auto item) {
-          if (u32 bin = bin_of(item); bin < BINS) atomic_add(&counts[bin], 1u);
+          if (u32 bin = bin_of(item); bin < BINS) shared_add(&counts[bin], 1u);
         });
     barrier();
   }
 };
 
+EXPORTED constexpr u32 SELECT_BITS = 11, SELECT_STRETCH = 16 * TILE;
+
 // One step of finding the k-th smallest key, from the top digit down: counts the next digit of the
 // keys that start as the answer does.
 struct SelectPass {
-  static constexpr u32 BINS = 1 << 11, SPAN = 16 * TILE;
+  static constexpr u32 BINS = 1 << SELECT_BITS;
 
   u64* counts;  // BINS, zeroed
   u64 known_bits, known_mask;
@@ -48,7 +50,7 @@ struct SelectPass {
     };
     SHARED(Histogram<BINS>, seen);
     seen.clear();
-    seen.add<8>(tile_of(length, group_index(), SPAN), load, bin_of);
+    seen.add<8>(tile_of(length, group_index(), SELECT_STRETCH), load, bin_of);
     for_each(BINS, [&](u32 bin) {
       if (seen.counts[bin]) atomic_add(&counts[bin], u64(seen.counts[bin]));
     });

@@ -6,7 +6,7 @@
 #include "primitives/counts.h"
 #include "primitives/pattern.h"
 
-constexpr u32 TILE_WORDS = TILE / 32;
+EXPORTED constexpr u32 TILE_WORDS = TILE / 32;
 
 struct VECTOR_ALIGNED(8) MarkWord {
   u32 bits;
@@ -27,11 +27,20 @@ struct Marks {
     return Offset(tile_starts[entry >> 10]) + word(entry).rank(entry);
   }
 
+  // The first marked entry from `entry` on, if its tile has one; else the tile's end.
+  METHOD i64 next_in_tile(i64 entry) const {
+    u32 bits = word(entry).bits & ~0u << entry % 32;
+    for (entry -= entry % 32; bits == 0; bits = word(entry).bits) {
+      if ((entry += 32) % TILE == 0) return entry;
+    }
+    return entry + lowest_one(bits);
+  }
+
   // Calls `body(i, k)` where entry i of the tile is its k-th marked one.
   template <class Body>
   METHOD void for_each_marked(u32 tile, Body body) const {
     // A thread takes one byte, or on the CPU, where nothing runs beside it, a word.
-    constexpr u32 SHARE = GROUP == 1 ? 32 : 8;
+    constexpr u32 SHARE = IS_SERIAL ? 32 : 8;
     for_each(TILE / SHARE, [&](u32 share) {
       u32 first = share * SHARE;
       MarkWord own = words[i64(tile) * TILE_WORDS + first / 32];
@@ -69,7 +78,7 @@ struct NewMarks {
   METHOD void mark(i64 length, Load load, Test test) const {
     SHARED(TileBits, bits);
     Tile tile = tile_of(length);
-    if constexpr (GROUP == 1) {
+    if constexpr (IS_SERIAL) {
       for (u32 word = 0; word < TILE_WORDS; word++) {
         u32 own = 0;
         for (u32 i = word * 32; i < least(word * 32 + 32, tile.count); i++) {
@@ -98,7 +107,7 @@ struct NewMarks {
 };
 
 // One tile of the offsets of the marked entries, when `step` rows of `pattern` become one.
-FN void rank_offsets(u32 index, Marks marks, Pattern pattern, u32 step, Offsets ranked) {
+FN void rank_offsets(u32 index, Marks marks, Pattern pattern, u32 step, NewOffsets ranked) {
   Tile tile = tile_of((i64(pattern.rows) + step - 1) / step + 1, index);
   pipeline(
       tile.count,

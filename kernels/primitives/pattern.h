@@ -3,7 +3,7 @@
 #include "primitives/group.h"
 #include "primitives/search.h"
 
-// The position of an entry. The host specialises hot kernels for matrices that need only 32 bits.
+// The position of an entry.
 #ifdef NARROW_OFFSETS
 using Offset = i32;
 using UnsignedOffset = u32;
@@ -12,27 +12,36 @@ using Offset = i64;
 using UnsignedOffset = u64;
 #endif
 
-// An array of positions, stored in 32 or 64 bits.
-struct Offsets {
-  void* words;
-  u64 stored_wide;
+// No kernel is compiled for narrow offsets if one of its arguments points to these.
+using WideOffset = i64;
 
-  METHOD bool is_wide() const { return sizeof(Offset) == 8 && stored_wide; }
+// An array of positions, stored in 32 or 64 bits. At most one pointer is set.
+struct Offsets {
+  i32 const* narrow;
+  WideOffset const* wide;
+
+  METHOD bool is_wide() const { return !IS_NARROW && wide; }
+  METHOD bool exist() const { return narrow || is_wide(); }
 
   template <class Index>
   METHOD Offset operator[](Index i) const {
-    return is_wide() ? static_cast<i64*>(words)[i] : static_cast<i32*>(words)[i];
+    return is_wide() ? wide[i] : narrow[i];
   }
 
   METHOD void const* address(u32 i) const {
-    return static_cast<i32*>(words) + (i64(i) << is_wide());
+    return is_wide() ? static_cast<void const*>(wide + i) : narrow + i;
   }
+};
+
+struct NewOffsets {
+  i32* narrow;
+  WideOffset* wide;
 
   METHOD void set(i64 i, Offset offset) const {
-    if (is_wide()) {
-      static_cast<i64*>(words)[i] = offset;
+    if (!IS_NARROW && wide) {
+      wide[i] = offset;
     } else {
-      static_cast<i32*>(words)[i] = offset;
+      narrow[i] = offset;
     }
   }
 };

@@ -7,13 +7,13 @@
 struct PrefixPass {
   GroupCounts tile_counts;
   i64 const* tile_starts;
-  Offsets offsets;
+  NewOffsets offsets;
 
   template <class CountOf>
   METHOD void run(u32 rows, CountOf count_of) const {
     Tile tile = tile_of(rows);
     auto term = [&](u32 i) { return i64(count_of(u32(tile.first) + i)); };
-    if (!offsets.words) {
+    if (!tile_starts) {
       i64 sum = sum_over(tile.count, term);
       if (thread() == 0) tile_counts.set(sum);
     } else {

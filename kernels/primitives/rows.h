@@ -16,7 +16,7 @@ struct RowCursor {
   METHOD void jump_to(Offset entry) {
     if (entry < end) return;
     auto ends_before = [&](u32 i) { return offsets[i + 1] <= entry; };
-    row = GROUP == 1 ? gallop(row, last_row, ends_before) : bisect(row, last_row, ends_before);
+    row = IS_SERIAL ? gallop(row, last_row, ends_before) : bisect(row, last_row, ends_before);
     start = offsets[row], end = offsets[row + 1];
   }
 
@@ -34,7 +34,7 @@ struct RowCursor {
 };
 
 // An index into shared memory at which runs of neighbours start in different banks.
-FN u32 staggered(u32 i) { return WAVE == 1 ? i : i + i / 32; }
+FN u32 staggered(u32 i) { return IS_SERIAL ? i : i + i / 32; }
 
 // The row of each entry of a tile, for any thread to look up.
 struct EntryRows {

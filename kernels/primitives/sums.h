@@ -2,11 +2,11 @@
 #pragma once
 #include "primitives/group.h"
 
-// The terms of `sum` that lane `first` of a team takes.
+// The terms of `sum` that lane `first` of so many `lanes` takes.
 template <class Sum>
-FN auto add_terms(Sum const& sum, u32 first, u32 team) {
+FN auto add_terms(Sum const& sum, u32 first, u32 lanes) {
   decltype(sum.term(0)) total = {};
-  UNROLL_BY(8) for (u32 k = first; k < sum.terms; k += team) total = total + sum.term(k);
+  UNROLL_BY(8) for (u32 k = first; k < sum.terms; k += lanes) total = total + sum.term(k);
   return total;
 }
 
@@ -41,4 +41,29 @@ struct Sum {
 template <class Term, class Finish>
 FN Sum<Term, Finish> sum_of(u32 terms, Term term, Finish finish) {
   return {terms, term, finish};
+}
+
+// Like `add_up`, for at most GROUP_THREADS sums that may have any length. The longest get the whole
+// group.
+template <class SumOf>
+FN void add_up_any(u32 count, SumOf sum_at) {
+  constexpr u32 LONG_TERMS = 2 * GROUP_THREADS;
+  using List = Array<u32, GROUP_THREADS>;
+  SHARED(List, long_sums);
+  SHARED(u32, long_count);
+  if (thread() == 0) long_count = 0;
+  barrier();
+  add_up(count, [&](u32 i) {
+    auto sum = sum_at(i);
+    bool is_long = sum.terms > LONG_TERMS;
+    return sum_of(is_long ? 0 : sum.terms, sum.term, [&, i, is_long, sum](auto total) {
+      is_long ? void(long_sums[shared_add(&long_count, 1u)] = i) : sum.finish(total);
+    });
+  });
+  barrier();
+  UNROLL_BY(1) for (u32 k = 0; k < long_count; k++) {
+    auto sum = sum_at(long_sums[k]);
+    auto total = sum_over(sum.terms, sum.term);
+    if (thread() == 0) sum.finish(total);
+  }
 }

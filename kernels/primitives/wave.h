@@ -11,18 +11,18 @@ FN T shuffle(T value, u32 from_lane) {
   return value;
 }
 
-// The values of each aligned team of `team` lanes, a power of two, joined in all of its lanes.
+// The values of each aligned team of so many `lanes`, a power of two, joined in all of its lanes.
 template <class T, class Join>
-FN T team_reduce(T value, u32 team, Join join) {
-  for (u32 distance = 1; distance < team; distance *= 2) {
+FN T team_reduce(T value, u32 lanes, Join join) {
+  for (u32 distance = 1; distance < lanes; distance *= 2) {
     value = join(value, shuffle(value, lane() ^ distance));
   }
   return value;
 }
 
 template <class T>
-FN T team_sum(T value, u32 team = WAVE) {
-  return team_reduce(value, team, [](T a, T b) { return a + b; });
+FN T team_sum(T value, u32 lanes = WAVE) {
+  return team_reduce(value, lanes, [](T a, T b) { return a + b; });
 }
 
 // The sum over this lane and those below it.
@@ -39,7 +39,7 @@ FN T wave_running_sum(T value) {
 template <u32 BITS>
 FN Lanes lanes_with_same(u32 key) {
   Lanes same = low_bits<Lanes>(WAVE);
-  UNROLL for (u32 bit = 0; bit < (WAVE == 1 ? 0 : BITS); bit++) {
+  UNROLL for (u32 bit = 0; bit < (IS_SERIAL ? 0 : BITS); bit++) {
     i32 all_if_set = i32(key << (31 - bit)) >> 31;
     same &= ~(vote(all_if_set < 0) ^ Lanes(all_if_set));
   }

@@ -50,7 +50,7 @@ KERNEL count_threads(u32 faulty, u32* out) {
   SHARED(u32, count);
   if (thread() == 0) count = 0;
   barrier();
-  faulty ? count++ : atomic_add(&count, 1u);
+  faulty ? count++ : shared_add(&count, 1u);
   barrier();
   out[thread()] = count;
 }

@@ -2,11 +2,8 @@
 
 use std::fmt;
 
-use bytemuck::{Pod, Zeroable};
-
 use super::{Shape, check_shape};
-use crate::runtime::by_value;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The order of the elements inside a block of `r` rows and `c` columns.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -89,11 +86,6 @@ impl BlockShape {
     pub(crate) fn padded(self, (rows, cols): Shape) -> Shape {
         (rows.next_multiple_of(self.rows), cols.next_multiple_of(self.cols))
     }
-
-    pub(crate) fn view(self) -> Block {
-        let is_col_major = (self.layout == BlockLayout::ColMajor).into();
-        Block { rows: Divisor::new(self.rows), cols: Divisor::new(self.cols), is_col_major }
-    }
 }
 
 impl From<(usize, usize)> for BlockShape {
@@ -106,34 +98,5 @@ impl fmt::Display for BlockShape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let layout = if self.layout == BlockLayout::ColMajor { " column-major" } else { "" };
         f.pad(&format!("{}x{}{layout}", self.rows, self.cols))
-    }
-}
-
-/// `Block` of `kernels/blocks.h`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Block {
-    rows: Divisor,
-    cols: Divisor,
-    is_col_major: u32,
-}
-
-by_value!(Block);
-
-/// `Divisor` of `kernels/primitives/basics.h`: divides numbers below 2^31 by a multiplication.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Divisor {
-    value: u32,
-    multiplier: u32,
-    shift: u32,
-}
-
-impl Divisor {
-    /// `value` is from 1 to 2^31 - 1. Rounding the multiplier up errs by less than `value`, which
-    /// times a numerator stays below 2^shift, and so never reaches the quotient.
-    pub(crate) fn new(value: usize) -> Self {
-        let shift = 31 + value.next_power_of_two().ilog2();
-        Self { value: value as u32, multiplier: (1_usize << shift).div_ceil(value) as u32, shift }
     }
 }

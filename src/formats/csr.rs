@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Pattern;
-use crate::runtime::Buffer;
-use crate::{Device, Result, Scalar};
+use crate::error::Result;
+use crate::runtime::{Buffer, Device};
+use crate::scalar::Scalar;
 
 /// A sparse matrix on a device, in compressed sparse row (CSR) format.
 ///
@@ -37,8 +38,10 @@ pub struct DeviceCsr<T> {
 }
 
 impl<T: Scalar> DeviceCsr<T> {
-    pub(crate) fn new(pattern: impl Into<Arc<Pattern>>, values: Buffer<T>) -> Self {
-        Self { pattern: pattern.into(), values: values.into() }
+    pub(crate) fn new(pattern: impl Into<Arc<Pattern>>, values: impl Into<Arc<Buffer<T>>>) -> Self {
+        let (pattern, values) = (pattern.into(), values.into());
+        assert_eq!(pattern.entries(), values.len());
+        Self { pattern, values }
     }
 
     /// The rows and columns.

@@ -3,7 +3,9 @@
 use std::fmt;
 
 use super::{DeviceVector, Shape, check_shape};
-use crate::{Device, Error, Result, Scalar};
+use crate::error::{Error, Result};
+use crate::runtime::Device;
+use crate::scalar::Scalar;
 
 /// A dense matrix on a device, stored row by row. Rows and columns are below 2^31.
 ///

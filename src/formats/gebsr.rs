@@ -1,11 +1,11 @@
 //! General block sparse rows.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use super::{BlockShape, Memo, Offsets, Pattern, Shape};
-use crate::runtime::Buffer;
-use crate::{Device, Scalar};
+use super::{BlockShape, Pattern, Shape};
+use crate::runtime::{Buffer, Device};
+use crate::scalar::Scalar;
 
 /// A sparse matrix on a device, in general block sparse row (GEBSR) format: CSR whose entries are
 /// dense blocks of one [`BlockShape`].
@@ -34,25 +34,25 @@ use crate::{Device, Scalar};
 pub struct DeviceGebsr<T> {
     pub(crate) pattern: Arc<GebsrPattern>,
     pub(crate) values: Arc<Buffer<T>>,
-    /// The entries that the blocks were made from, which blocks alone cannot tell from their fill.
-    pub(crate) source: Option<Arc<Pattern>>,
+    /// A CSR pattern that is known to fit the blocks.
+    pub(crate) source: Weak<Pattern>,
 }
 
 pub(crate) struct GebsrPattern {
     pub(crate) shape: Shape,
     pub(crate) block: BlockShape,
     pub(crate) blocks: Arc<Pattern>,
-    /// Only where blocks overhang the matrix.
-    pub(crate) clipping: Option<Clipping>,
-    /// The block row at which each group's blocks start.
-    pub(crate) patch_rows: Memo<Buffer<u32>>,
+    /// The elements of the blocks that are inside the matrix.
+    pub(crate) elements_inside: usize,
+    /// Whether the fill is not zeros but holes, as `kernels/convert/holes.h` describes. No matrix
+    /// that a user holds has them.
+    pub(crate) has_holes: bool,
 }
 
-/// The elements of the blocks that are inside the matrix.
-pub(crate) struct Clipping {
-    /// How many come before each block row.
-    pub(crate) starts: Offsets,
-    pub(crate) entries: usize,
+impl GebsrPattern {
+    pub(crate) fn elements(&self) -> usize {
+        self.blocks.entries() * self.block.size()
+    }
 }
 
 impl<T: Scalar> DeviceGebsr<T> {
@@ -74,13 +74,10 @@ impl<T: Scalar> DeviceGebsr<T> {
     /// The elements of the blocks that are inside the matrix: the entries of
     /// [`to_csr`](Self::to_csr).
     pub fn nnz(&self) -> usize {
-        self.pattern.clipping.as_ref().map_or(self.values.len(), |clipping| clipping.entries)
+        self.pattern.elements_inside
     }
 
-    /// The bytes of the offsets, block columns and values.
-    ///
-    /// A converted matrix also shares the offsets and indices of its CSR source, for
-    /// [`refresh`](Self::refresh). Those are not counted.
+    /// The bytes of the offsets, block columns and values. The matrix holds nothing of its source.
     pub fn bytes(&self) -> usize {
         self.pattern.blocks.bytes() + self.values.bytes()
     }

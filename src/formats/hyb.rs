@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::{Arc, Weak};
 
 use super::{Offsets, Pattern};
-use crate::runtime::{Buffer, Scratch};
-use crate::{Device, Scalar};
+use crate::runtime::{Buffer, Device};
+use crate::scalar::Scalar;
 
 /// How many entries of each row a [`DeviceHyb`] holds in its ELL part. A number converts to
 /// [`Fixed`](Self::Fixed).
@@ -63,12 +63,10 @@ pub(crate) struct HybPattern {
     pub(crate) entries: usize,
     /// Those of the same matrix in CSR.
     pub(crate) row_offsets: Arc<Offsets>,
-    pub(crate) ell_cols: Buffer<i32>,
-    pub(crate) coo_rows: Buffer<i32>,
+    pub(crate) ell_cols: Buffer<u32>,
+    pub(crate) coo_rows: Buffer<u32>,
     /// The COO part as compressed rows.
     pub(crate) tail: Pattern,
-    /// For products in which several threads share a row.
-    pub(crate) shares: Scratch,
 }
 
 impl<T: Scalar> DeviceHyb<T> {
@@ -92,14 +90,12 @@ impl<T: Scalar> DeviceHyb<T> {
         self.coo_values.len()
     }
 
-    /// The bytes of the ELL and COO arrays.
-    ///
-    /// The matrix also holds two offsets per row, which save products and conversions a pass.
-    /// Those are not counted.
+    /// The bytes that the matrix holds: the ELL and COO arrays, and two offsets for each row, which
+    /// save products and conversions a pass.
     pub fn bytes(&self) -> usize {
-        let HybPattern { ell_cols, coo_rows, tail, .. } = &*self.pattern;
-        let indices = ell_cols.bytes() + coo_rows.bytes() + tail.indices.bytes();
-        indices + self.ell_values.bytes() + self.coo_values.bytes()
+        let HybPattern { row_offsets, ell_cols, coo_rows, tail, .. } = &*self.pattern;
+        let pattern = row_offsets.bytes() + ell_cols.bytes() + coo_rows.bytes() + tail.bytes();
+        pattern + self.ell_values.bytes() + self.coo_values.bytes()
     }
 
     /// Where the matrix lives.

@@ -3,35 +3,32 @@
 mod block;
 mod csr;
 mod dense;
+mod derived;
 mod gebsr;
 mod hyb;
 mod offsets;
 mod pattern;
-mod short_indices;
-mod stencil;
 mod triplets;
 mod vector;
 
-pub(crate) use block::{Block, Divisor};
 pub use block::{BlockLayout, BlockShape};
 pub use csr::DeviceCsr;
 pub use dense::DeviceMatrix;
 pub use gebsr::DeviceGebsr;
-pub(crate) use gebsr::{Clipping, GebsrPattern};
+pub(crate) use gebsr::GebsrPattern;
 pub(crate) use hyb::HybPattern;
 pub use hyb::{DeviceHyb, HybWidth};
-pub(crate) use offsets::{Offsets, OffsetsView};
-pub(crate) use pattern::{Cuts, Memo, Pattern, PatternView};
-pub(crate) use short_indices::ShortIndices;
-pub(crate) use stencil::Stencil;
+pub(crate) use offsets::Offsets;
+pub(crate) use pattern::Pattern;
 pub(crate) use triplets::Coordinates;
 pub use triplets::DeviceTriplets;
 pub use vector::DeviceVector;
 
 use std::fmt::Debug;
 
-use crate::runtime::Stream;
-use crate::{Device, Error, Result};
+use crate::error::{Error, Result};
+use crate::runtime::{Device, Stream};
+use crate::scalar::Scalar;
 
 /// Rows and columns.
 pub(crate) type Shape = (usize, usize);
@@ -53,18 +50,24 @@ pub(crate) fn begin(operation: &str, subject: &dyn Debug, device: Device) -> Res
     device.stream()
 }
 
-/// Repeats items for each sparse format, with `Matrix<T>` standing for it.
+/// Repeats items for each sparse format, or for those listed, with `Matrix<T>` standing for it.
 macro_rules! for_each_format {
+    ([$first:ident $(, $other:ident)*] $($item:item)*) => {
+        const _: () = { use $first as Matrix; $($item)* };
+        for_each_format! { [$($other),*] $($item)* }
+    };
+    ([] $($item:item)*) => {};
     ($($item:item)*) => {
-        const _: () = { use $crate::DeviceCsr as Matrix; $($item)* };
-        const _: () = { use $crate::DeviceGebsr as Matrix; $($item)* };
-        const _: () = { use $crate::DeviceHyb as Matrix; $($item)* };
+        const _: () = {
+            use $crate::formats::{DeviceCsr, DeviceGebsr, DeviceHyb};
+            for_each_format! { [DeviceCsr, DeviceGebsr, DeviceHyb] $($item)* }
+        };
     };
 }
 pub(crate) use for_each_format;
 
 for_each_format! {
-    impl<T: crate::Scalar> Matrix<T> {
+    impl<T: Scalar> Matrix<T> {
         pub(crate) fn begin(&self, operation: &str) -> Result<Stream> {
             begin(operation, self, self.device())
         }

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Shape;
-use crate::runtime::Buffer;
-use crate::{Device, Scalar};
+use crate::runtime::{Buffer, Device};
+use crate::scalar::Scalar;
 
 /// Triplets of row, column and value on a device, in any order and with any duplicates.
 ///
@@ -25,11 +25,23 @@ pub struct DeviceTriplets<T> {
     pub(crate) values: Arc<Buffer<T>>,
 }
 
-/// As many rows as columns, all inside the shape.
 pub(crate) struct Coordinates {
-    pub(crate) shape: Shape,
-    pub(crate) rows: Buffer<i32>,
-    pub(crate) cols: Buffer<i32>,
+    shape: Shape,
+    rows: Buffer<u32>,
+    cols: Buffer<u32>,
+}
+
+impl Coordinates {
+    /// # Safety
+    /// Every row and column is inside the shape.
+    pub(crate) unsafe fn new(shape: Shape, rows: Buffer<u32>, cols: Buffer<u32>) -> Self {
+        assert_eq!(rows.len(), cols.len());
+        Self { shape, rows, cols }
+    }
+
+    pub(crate) fn parts(&self) -> (Shape, &Buffer<u32>, &Buffer<u32>) {
+        (self.shape, &self.rows, &self.cols)
+    }
 }
 
 impl<T: Scalar> DeviceTriplets<T> {

@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::begin;
-use crate::runtime::{Buffer, Stream};
-use crate::{Device, Error, Result, Scalar};
+use crate::error::{Error, Result};
+use crate::runtime::{Buffer, Device, Stream};
+use crate::scalar::Scalar;
 
 /// A dense vector on a device.
 ///
@@ -62,7 +63,7 @@ impl<T: Scalar> DeviceVector<T> {
     /// [`Error::OutOfMemory`].
     pub fn zeros_on(device: &Device, len: usize) -> Result<Self> {
         let stream = device.stream()?;
-        Buffer::new(stream, len)?.zeroed(stream).map(Self::new)
+        Buffer::zeros(stream, len).map(Self::new)
     }
 
     /// The number of elements.
@@ -104,6 +105,7 @@ impl<T: Scalar> DeviceVector<T> {
 
 /// Uploads, and panics where [`DeviceVector::upload`] fails.
 impl<T: Scalar> From<&[T]> for DeviceVector<T> {
+    #[track_caller]
     fn from(host: &[T]) -> Self {
         crate::error::or_panic(Self::upload(host))
     }
@@ -111,6 +113,7 @@ impl<T: Scalar> From<&[T]> for DeviceVector<T> {
 
 /// Uploads, and panics where [`DeviceVector::upload`] fails.
 impl<T: Scalar> From<Vec<T>> for DeviceVector<T> {
+    #[track_caller]
     fn from(host: Vec<T>) -> Self {
         Self::from(host.as_slice())
     }

@@ -2,10 +2,11 @@
 
 use sprs::{CompressedStorage, SpIndex};
 
-use crate::formats::{Coordinates, Offsets, Pattern, Shape, begin, check_shape};
-use crate::ops::check::{Order, Original};
-use crate::runtime::{Buffer, Stream};
-use crate::{Defect, Device, DeviceCsr, Error, Result, Scalar};
+use crate::error::{Defect, Error, Result};
+use crate::formats::{DeviceCsr, Offsets, Pattern, Shape, begin, check_shape};
+use crate::primitives::check::{Checked, Original, Unchecked};
+use crate::runtime::{Buffer, Device, Stream};
+use crate::scalar::Scalar;
 
 /// Compressed rows in host arrays that may hold anything.
 pub(super) struct HostPattern<'a, P, I> {
@@ -28,8 +29,8 @@ pub(super) fn counted_from(first: usize, index: impl SpIndex) -> usize {
 }
 
 /// An index for the device. One that is too large becomes -1, which is outside every matrix.
-pub(super) fn narrowed(index: usize) -> i32 {
-    i32::try_from(index).unwrap_or(-1)
+pub(super) fn narrowed(index: usize) -> u32 {
+    i32::try_from(index).unwrap_or(-1).cast_unsigned()
 }
 
 /// Fails unless `I` can hold `value`.
@@ -39,16 +40,14 @@ pub(super) fn check_fits<I: SpIndex>(value: usize) -> Result<()> {
 }
 
 impl<P: SpIndex, I: SpIndex> HostPattern<'_, P, I> {
-    pub(super) fn upload(&self, stream: Stream) -> Result<(Pattern, Order)> {
+    pub(super) fn upload(&self, stream: Stream) -> Result<Checked> {
         let Self { shape, offsets, indices, first_offset, first_index } = *self;
         Defect::check_length("row_offsets", offsets.len(), shape.0 as u128 + 1, "the shape")?;
         let offsets =
             Offsets::upload(stream, offsets, indices.len(), |it| counted_from(first_offset, it))?;
         let indices =
             Buffer::upload_map(stream, indices, |it| narrowed(counted_from(first_index, it)))?;
-        let pattern = Pattern::new(shape, offsets, indices);
-        let order = pattern.check(stream, self)?;
-        Ok((pattern, order))
+        Unchecked { shape, offsets, indices }.check(stream, Some(self))
     }
 
     pub(super) fn upload_with<T: Scalar>(
@@ -60,8 +59,7 @@ impl<P: SpIndex, I: SpIndex> HostPattern<'_, P, I> {
             begin("upload", &format_args!("{:?}, {} entries", self.shape, values.len()), device)?;
         check_shape("matrix", self.shape)?;
         Defect::check_length("values", values.len(), self.indices.len() as u128, "`col_indices`")?;
-        let (pattern, order) = self.upload(stream)?;
-        DeviceCsr::sorted(stream, pattern, order, Buffer::upload(stream, values)?)
+        DeviceCsr::from_checked(stream, self.upload(stream)?, Buffer::upload(stream, values)?)
     }
 }
 
@@ -104,25 +102,12 @@ impl Pattern {
         check_fits::<P>(self.entries() + first)?;
         check_fits::<I>(self.shape.1)?;
         let offsets = self.offsets.to_vec_map(stream, |it| P::from_usize_unchecked(it + first))?;
-        let index = |index: i32| I::from_usize_unchecked(index as usize + first);
+        let index = |index: u32| I::from_usize_unchecked(index as usize + first);
         Ok((offsets, self.indices.to_vec_map(stream, index)?))
     }
 }
 
 impl<T: Scalar> DeviceCsr<T> {
-    /// The matrix of a checked pattern.
-    pub(super) fn sorted(
-        stream: Stream,
-        pattern: Pattern,
-        order: Order,
-        values: Buffer<T>,
-    ) -> Result<Self> {
-        match order {
-            Order::Sorted => Ok(Self::new(pattern, values)),
-            Order::Unsorted => Coordinates::of(stream, &pattern)?.to_csr(stream, &values),
-        }
-    }
-
     /// The zero-based offsets, the indices and the values. They are valid and sorted.
     pub(super) fn download<P: SpIndex, I: SpIndex>(&self) -> Result<(Vec<P>, Vec<I>, Vec<T>)> {
         let stream = self.begin("download")?;

@@ -9,9 +9,12 @@ use sprs::CompressedStorage::{self, CSC, CSR};
 use sprs::SpIndex;
 
 use super::compressed;
-use crate::formats::{Shape, for_each_format};
+use crate::error::Result;
+use crate::formats::{DeviceCsr, Shape, for_each_format};
+use crate::interop::HostMatrix;
+use crate::runtime::Device;
 use crate::runtime::host_memory::reserve;
-use crate::{Device, DeviceCsr, HostMatrix, Result, Scalar};
+use crate::scalar::Scalar;
 
 /// Uploads the `rows` of a matrix, which are its columns if `storage` is CSC. They may start
 /// anywhere in the arrays, and may leave gaps.

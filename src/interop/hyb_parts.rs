@@ -3,9 +3,13 @@
 use rayon::prelude::*;
 
 use super::compressed::{as_given, counted_from, narrowed};
-use crate::formats::{Coordinates, HybPattern, Offsets, Pattern, begin, check_shape};
-use crate::runtime::{Buffer, Scratch, host_memory};
-use crate::{Defect, Device, DeviceHyb, IndexBase, PartsIndex, Result, Scalar};
+use crate::error::{Defect, Result};
+use crate::formats::{
+    Coordinates, DeviceCsr, DeviceHyb, HybPattern, Offsets, Pattern, begin, check_shape,
+};
+use crate::interop::{IndexBase, PartsIndex};
+use crate::runtime::{Buffer, Device, host_memory};
+use crate::scalar::Scalar;
 
 /// The column of an ELL slot that holds no entry, in either base.
 const PADDING: i32 = -1;
@@ -142,7 +146,10 @@ impl<T: Scalar> DeviceHyb<T> {
     ) -> Result<HybParts<T, P, I>> {
         let stream = self.begin("to_parts")?;
         let HybPattern { width, ell_cols, coo_rows, tail, .. } = &*self.pattern;
-        let based = |index: i32| if index == PADDING { index } else { index + base as i32 };
+        let based = |index: u32| match index.cast_signed() {
+            PADDING => PADDING,
+            index => index + base as i32,
+        };
         Ok(HybParts {
             shape: self.shape(),
             base,
@@ -194,9 +201,12 @@ impl<T: Scalar> DeviceHyb<T> {
             entries,
             row_offsets: Offsets::upload(stream, &offsets, entries, |offset| offset)?.into(),
             ell_cols: cols(&parts.ell_cols)?,
-            tail: Pattern::from_sorted(stream, shape, &coo_rows, cols(&parts.coo_cols)?)?,
+            // SAFETY: the entries are inside the shape and in the order of rows. If those are not
+            // sorted, this matrix only passes its entries on, below.
+            tail: unsafe {
+                Pattern::from_sorted(stream, shape, &coo_rows, cols(&parts.coo_cols)?)
+            }?,
             coo_rows,
-            shares: Scratch::default(),
         };
         let hyb = Self {
             pattern: pattern.into(),
@@ -207,7 +217,9 @@ impl<T: Scalar> DeviceHyb<T> {
         if is_sorted {
             return Ok(hyb);
         }
-        let unsorted = hyb.to_csr()?;
-        Coordinates::of(stream, &unsorted.pattern)?.to_csr(stream, &unsorted.values)?.to_hyb(width)
+        let DeviceCsr { pattern, values } = hyb.to_csr()?;
+        let (rows, cols) = (pattern.entry_rows(stream)?, pattern.indices.duplicate(stream)?);
+        // SAFETY: the entries are inside the shape.
+        unsafe { Coordinates::new(shape, rows, cols) }.to_csr(stream, &values)?.to_hyb(width)
     }
 }

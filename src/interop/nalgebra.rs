@@ -7,11 +7,11 @@ use sprs::CompressedStorage::{CSC, CSR};
 
 use super::compressed;
 use super::host::downloads;
-use crate::formats::for_each_format;
-use crate::{
-    Device, DeviceCsr, DeviceMatrix, DeviceTriplets, DeviceVector, Error, HostMatrix, Result,
-    Scalar,
-};
+use crate::error::{Error, Result};
+use crate::formats::{DeviceCsr, DeviceMatrix, DeviceTriplets, DeviceVector, for_each_format};
+use crate::interop::HostMatrix;
+use crate::runtime::Device;
+use crate::scalar::Scalar;
 
 impl<T: Scalar> HostMatrix for CsrMatrix<T> {
     type Value = T;
@@ -97,6 +97,7 @@ impl<T: Scalar> DeviceVector<T> {
 
 /// Uploads, and panics where `DeviceVector::upload(vector.as_slice())` fails.
 impl<T: Scalar> From<&DVector<T>> for DeviceVector<T> {
+    #[track_caller]
     fn from(vector: &DVector<T>) -> Self {
         Self::from(vector.as_slice())
     }
@@ -123,6 +124,7 @@ impl<T: Scalar> DeviceMatrix<T> {
 
 /// Uploads, and panics where [`DeviceMatrix::from_nalgebra`] fails.
 impl<T: Scalar> From<&DMatrix<T>> for DeviceMatrix<T> {
+    #[track_caller]
     fn from(matrix: &DMatrix<T>) -> Self {
         crate::error::or_panic(Self::from_nalgebra(matrix))
     }

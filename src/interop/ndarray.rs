@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use ndarray::{Array1, Array2, ArrayBase, Data, Dimension, Ix1, Ix2};
 
-use crate::error::or_panic;
-use crate::formats::check_shape;
+use crate::error::{Result, or_panic};
+use crate::formats::{DeviceMatrix, DeviceVector, check_shape};
 use crate::runtime::host_memory;
-use crate::{DeviceMatrix, DeviceVector, Result, Scalar};
+use crate::scalar::Scalar;
 
 /// The elements in logical order. A broadcast view may have more than memory can hold.
 fn row_major<T: Scalar>(
@@ -64,6 +64,7 @@ impl<T: Scalar> DeviceMatrix<T> {
 
 /// Uploads, and panics where [`DeviceVector::from_ndarray`] fails.
 impl<T: Scalar, S: Data<Elem = T>> From<&ArrayBase<S, Ix1>> for DeviceVector<T> {
+    #[track_caller]
     fn from(array: &ArrayBase<S, Ix1>) -> Self {
         or_panic(Self::from_ndarray(array))
     }
@@ -71,6 +72,7 @@ impl<T: Scalar, S: Data<Elem = T>> From<&ArrayBase<S, Ix1>> for DeviceVector<T> 
 
 /// Uploads, and panics where [`DeviceMatrix::from_ndarray`] fails.
 impl<T: Scalar, S: Data<Elem = T>> From<&ArrayBase<S, Ix2>> for DeviceMatrix<T> {
+    #[track_caller]
     fn from(array: &ArrayBase<S, Ix2>) -> Self {
         or_panic(Self::from_ndarray(array))
     }

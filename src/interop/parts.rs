@@ -4,12 +4,10 @@ use rayon::prelude::*;
 use sprs::SpIndex;
 
 use super::compressed::{HostPattern, counted_from};
-use crate::formats::{Coordinates, begin, check_shape};
-use crate::ops::check::Order;
-use crate::runtime::Buffer;
-use crate::{
-    Assembly, BlockLayout, BlockShape, Defect, Device, DeviceCsr, DeviceGebsr, Result, Scalar,
-};
+use crate::error::{Defect, Result};
+use crate::formats::{BlockLayout, BlockShape, DeviceCsr, DeviceGebsr, begin, check_shape};
+use crate::runtime::{Buffer, Device};
+use crate::scalar::Scalar;
 
 /// What the first row, column and entry are called.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -170,17 +168,9 @@ impl<T: Scalar> DeviceGebsr<T> {
         let size = block.checked()?.size();
         let elements = col_indices.len() as u128 * size as u128;
         Defect::check_length("values", values.len(), elements, "`col_indices` with this block")?;
-        let (blocks, order) =
-            base.pattern(block.grid(*shape), row_offsets, col_indices).upload(stream)?;
+        let blocks = base.pattern(block.grid(*shape), row_offsets, col_indices).upload(stream)?;
         parts.check_overhang()?;
-
-        let values = Buffer::upload(stream, values)?;
-        let (blocks, values) = match order {
-            Order::Sorted => (blocks.into(), values),
-            Order::Unsorted => Assembly::plan(stream, &Coordinates::of(stream, &blocks)?)?
-                .sum(stream, size, &values)?,
-        };
-        Self::from_blocks(stream, *shape, *block, blocks, values.into())
+        Self::from_checked(stream, (*shape, *block), blocks, Buffer::upload(stream, values)?)
     }
 }
 

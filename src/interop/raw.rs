@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::formats::{Offsets, Pattern, begin, check_shape};
-use crate::ops::check::Original;
-use crate::runtime::{Address, Buffer, Owner, Stream};
-use crate::{
-    BlockShape, Defect, Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceVector,
-    Result, Scalar,
+use crate::error::{Defect, Result};
+use crate::formats::{
+    BlockShape, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceVector, Offsets, begin,
+    check_shape,
 };
+use crate::primitives::check::Unchecked;
+use crate::runtime::{Address, Buffer, Device, Owner, Stream};
+use crate::scalar::Scalar;
 
 /// Kernels read 16 bytes at a time on a GPU.
 const GPU_ALIGN: usize = 16;
@@ -79,7 +80,9 @@ pub struct RawHyb<T> {
     pub coo_values: *const T,
 }
 
-fn lend<T: Pod>(stream: Stream, buffer: &Buffer<T>) -> Result<*const T> {
+/// The address as the caller's type for these elements. Indices are unsigned only in kernels.
+fn lend<T: Pod, Theirs>(stream: Stream, buffer: &Buffer<T>) -> Result<*const Theirs> {
+    const { assert!(size_of::<T>() == size_of::<Theirs>()) };
     Ok(buffer.read(stream)?.pointer())
 }
 
@@ -104,22 +107,6 @@ unsafe fn borrow<T: Pod>(
     }
     // SAFETY: passed on to the caller.
     unsafe { Buffer::borrowed(stream, Address::of(pointer), len, owner.clone()) }
-}
-
-struct OnDevice<'a>(Stream, &'a Pattern);
-
-impl Original for OnDevice<'_> {
-    fn first_offset(&self) -> i128 {
-        0
-    }
-
-    fn offset(&self, row: usize) -> Result<i128> {
-        self.1.offsets.get(self.0, row).map(i128::from)
-    }
-
-    fn index(&self, entry: usize) -> Result<i128> {
-        self.1.indices.get(self.0, entry).map(i128::from)
-    }
 }
 
 impl<T: Scalar> DeviceCsr<T> {
@@ -178,15 +165,13 @@ impl<T: Scalar> DeviceCsr<T> {
                     Offsets::Narrow(borrow(own, "row_offsets", (it, len), &owner)?)
                 }
                 RawOffsets::I64(it) => {
-                    Offsets::Wide(borrow(own, "row_offsets", (it, len), &owner)?)
+                    Offsets::Wide(borrow(own, "row_offsets", (it.cast(), len), &owner)?)
                 }
             };
-            let indices = borrow(own, "col_indices", (col_indices, nnz), &owner)?;
+            let indices = borrow(own, "col_indices", (col_indices.cast(), nnz), &owner)?;
             (offsets, indices, borrow(own, "values", (values, nnz), &owner)?)
         };
-        let pattern = Pattern::new(shape, offsets, indices);
-        let order = pattern.check(own, &OnDevice(own, &pattern))?;
-        Self::sorted(own, pattern, order, values)
+        Self::from_checked(own, Unchecked { shape, offsets, indices }.check(own, None)?, values)
     }
 }
 

@@ -7,8 +7,11 @@ use sprs::{CsMat, CsMatBase, CsMatI, SpIndex, TriMat, TriMatBase};
 
 use super::compressed::{self, check_fits};
 use super::host::downloads;
-use crate::formats::for_each_format;
-use crate::{Device, DeviceCsr, DeviceTriplets, Error, HostMatrix, Result, Scalar};
+use crate::error::{Error, Result};
+use crate::formats::{DeviceCsr, DeviceTriplets, for_each_format};
+use crate::interop::HostMatrix;
+use crate::runtime::Device;
+use crate::scalar::Scalar;
 
 impl<T, I, P, Offsets, Indices, Values> HostMatrix for CsMatBase<T, I, Offsets, Indices, Values, P>
 where

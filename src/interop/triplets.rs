@@ -5,9 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use sprs::SpIndex;
 
 use super::compressed::{as_given, counted_from};
-use crate::formats::{Coordinates, Shape, begin, check_shape};
-use crate::runtime::{Buffer, Stream};
-use crate::{Assembly, Defect, Device, DeviceCsr, DeviceTriplets, Result, Scalar};
+use crate::convert::Assembly;
+use crate::error::{Defect, Result};
+use crate::formats::{Coordinates, DeviceCsr, DeviceTriplets, Shape, begin, check_shape};
+use crate::runtime::{Buffer, Device, Stream};
+use crate::scalar::Scalar;
 
 fn upload_coordinates<I: SpIndex>(
     device: &Device,
@@ -25,11 +27,10 @@ fn upload_coordinates<I: SpIndex>(
             if index >= bound {
                 any_outside.store(true, Ordering::Relaxed);
             }
-            index as i32
+            index as u32
         })
     };
-    let coordinates =
-        Coordinates { shape, rows: upload(rows, shape.0)?, cols: upload(cols, shape.1)? };
+    let uploaded = (upload(rows, shape.0)?, upload(cols, shape.1)?);
     if any_outside.into_inner() {
         let is_outside =
             |&k: &usize| counted_from(0, rows[k]) >= shape.0 || counted_from(0, cols[k]) >= shape.1;
@@ -37,7 +38,8 @@ fn upload_coordinates<I: SpIndex>(
         let (row, col) = (as_given(rows[position]), as_given(cols[position]));
         return Err(Defect::Triplet { position, row, col, shape }.into());
     }
-    Ok((stream, coordinates))
+    // SAFETY: none is outside.
+    Ok((stream, unsafe { Coordinates::new(shape, uploaded.0, uploaded.1) }))
 }
 
 impl<T: Scalar> DeviceTriplets<T> {
@@ -74,7 +76,7 @@ impl<T: Scalar> DeviceTriplets<T> {
 
 impl<T: Scalar> DeviceCsr<T> {
     /// The matrix of zero-based triplets, on [`Device::current`]. They are sorted on the device,
-    /// and duplicates are summed in the order in which they were given.
+    /// and duplicates are summed as by [`DeviceTriplets::to_csr`].
     ///
     /// # Errors
     /// As [`DeviceTriplets::upload`].
@@ -90,7 +92,7 @@ impl<T: Scalar> DeviceCsr<T> {
     /// The rows, the columns and the values, in CSR order.
     pub(super) fn download_triplets(&self) -> Result<(Vec<usize>, Vec<usize>, Vec<T>)> {
         let stream = self.begin("download")?;
-        let widened = |indices: &Buffer<i32>| indices.to_vec_map(stream, |index| index as usize);
+        let widened = |indices: &Buffer<u32>| indices.to_vec_map(stream, |index| index as usize);
         let rows = widened(&self.pattern.entry_rows(stream)?)?;
         Ok((rows, widened(&self.pattern.indices)?, self.values.to_vec(stream)?))
     }

@@ -5,9 +5,9 @@ use std::ffi::c_void;
 use bytemuck::{Pod, Zeroable};
 use smallvec::SmallVec;
 
-use super::launch::RawArgument;
 use super::program::Instance;
-use crate::Result;
+use super::tuning::Properties;
+use crate::error::Result;
 
 /// A place in device memory, as a kernel sees it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -28,8 +28,8 @@ impl Address {
     }
 }
 
-/// A driver's name for a stream, an event or a kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A driver's name for a stream, an event, a kernel or a graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(transparent)]
 pub(crate) struct Handle(pub(crate) *mut c_void);
 
@@ -58,28 +58,56 @@ pub(crate) enum Direction {
     OnDevice,
 }
 
+/// The bytes of a kernel's arguments, each aligned for any type.
+#[derive(Clone, Default)]
+pub(crate) struct Parameters {
+    words: SmallVec<[u128; 24]>,
+    /// The first word of each.
+    starts: SmallVec<[u8; 16]>,
+    bytes: usize,
+}
+
+impl Parameters {
+    pub(crate) fn start_next(&mut self) {
+        self.bytes = size_of_val(&self.words[..]);
+        self.starts.push(u8::try_from(self.words.len()).expect("a kernel takes under 4 KiB"));
+    }
+
+    /// Appends to the last parameter, at a multiple of `align` bytes.
+    pub(crate) fn push(&mut self, bytes: &[u8], align: usize) {
+        let start = self.bytes.next_multiple_of(align);
+        self.bytes = start + bytes.len();
+        self.words.resize(self.bytes.div_ceil(size_of::<u128>()), 0);
+        bytemuck::cast_slice_mut(&mut self.words)[start..self.bytes].copy_from_slice(bytes);
+    }
+
+    /// A pointer to each, which is how every device takes them.
+    pub(crate) fn pointers(&self) -> ArgumentPointers {
+        let start = |&word: &u8| self.words[word.into()..].as_ptr().cast_mut().cast();
+        self.starts.iter().map(start).collect()
+    }
+}
+
+pub(crate) type ArgumentPointers = SmallVec<[*mut c_void; 16]>;
+
 /// A kernel launch, ready for the device.
+#[derive(Clone, Copy)]
 pub(crate) struct Grid<'a> {
     pub(crate) kernel: Handle,
     pub(crate) name: &'static str,
     pub(crate) groups: usize,
     pub(crate) group_threads: u32,
-    pub(crate) arguments: &'a [RawArgument<'a>],
+    pub(crate) parameters: &'a Parameters,
+    /// Null, or a `u32` on the device. Unless that is 0 when its turn comes, the kernel does nothing.
+    pub(crate) skip: Address,
 }
-
-impl Grid<'_> {
-    /// A pointer to each argument, which is how every device takes them.
-    pub(crate) fn argument_pointers(&self) -> ArgumentPointers {
-        self.arguments.iter().map(|argument| argument.pointer.cast_mut()).collect()
-    }
-}
-
-pub(crate) type ArgumentPointers = SmallVec<[*mut c_void; 12]>;
 
 /// A kind of device. Work on a stream runs in order, and may still run when the call returns.
 pub(crate) trait Backend: Send + Sync {
     /// Whether device memory is out of the host's reach, and kernels are compiled at run time.
     fn is_gpu(&self) -> bool;
+
+    fn properties(&self) -> Properties;
 
     /// Whether each access is checked against its array, which must then have its exact size.
     fn checks_bounds(&self) -> bool {
@@ -134,4 +162,17 @@ pub(crate) trait Backend: Send + Sync {
     /// # Safety
     /// The kernel came from `load`, and the arguments meet its conditions until it has run.
     unsafe fn launch(&self, stream: Handle, grid: &Grid<'_>) -> Result<()>;
+
+    /// A graph of the work that `queue` puts on the stream that it is given, none of which runs now.
+    /// A device need not have graphs.
+    fn capture(&'static self, _queue: &dyn Fn(Handle) -> Result<()>) -> Option<Box<dyn Graph>> {
+        None
+    }
+}
+
+/// Work that a device takes in one call.
+pub(crate) trait Graph: Send + Sync {
+    /// # Safety
+    /// The conditions of each piece of the work hold until it has run.
+    unsafe fn launch(&self, stream: Handle) -> Result<()>;
 }

@@ -4,79 +4,22 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use parking_lot::Mutex;
 
-use super::backend::{Address, Direction};
+use super::backend::Address;
 use super::device::Device;
-use super::pool::Allocation;
-use super::stream::{Stream, Users};
-use crate::{Error, Result};
-
-/// Whatever keeps a caller's device memory alive.
-pub(crate) type Owner = Arc<dyn Send + Sync>;
+use super::memory::{Access, Memory, Owner};
+use super::step::{Step, Work};
+use super::stream::Stream;
+use super::view::{View, ViewMut};
+use crate::error::{Error, Result};
 
 /// An array in device memory. Reads and writes of it are ordered across streams as the borrows
 /// `&` and `&mut` are ordered across threads.
 pub(crate) struct Buffer<T> {
-    memory: Memory,
+    /// Shared only with work that is yet to be queued, and with a `Scratch`.
+    memory: Arc<Memory>,
     len: usize,
     element: PhantomData<T>,
-}
-
-struct Memory {
-    device: Device,
-    address: Address,
-    users: Mutex<Users>,
-    origin: Origin,
-}
-
-enum Origin {
-    Pool { bytes: usize, capacity: usize },
-    Caller { bytes: usize, _owner: Owner },
-}
-
-impl Memory {
-    fn allocate(stream: Stream, bytes: u128) -> Result<Self> {
-        let device = stream.device;
-        let bytes = isize::try_from(bytes).map_err(|_| device.out_of_memory(bytes))? as usize;
-        let (address, users, origin) = if bytes == 0 {
-            (Address::default(), Users::default(), Origin::Pool { bytes, capacity: 0 })
-        } else {
-            let Allocation { address, capacity, users } = device.0.pool.take(stream, bytes)?;
-            (address, users, Origin::Pool { bytes, capacity })
-        };
-        Ok(Self { device, address, users: Mutex::new(users), origin })
-    }
-
-    fn read(&self, stream: Stream) -> Result<Address> {
-        stream.device.check_same(self.device)?;
-        self.users.lock().read(stream)?;
-        Ok(self.address)
-    }
-
-    fn write(&mut self, stream: Stream) -> Result<Address> {
-        stream.device.check_same(self.device)?;
-        self.users.get_mut().write(stream)?;
-        Ok(self.address)
-    }
-}
-
-impl Drop for Memory {
-    fn drop(&mut self) {
-        let users = std::mem::take(self.users.get_mut());
-        match self.origin {
-            Origin::Pool { bytes: 0, .. } => {}
-            Origin::Pool { bytes, capacity } => {
-                let allocation = Allocation { address: self.address, capacity, users };
-                self.device.0.pool.put_back(self.device, allocation, bytes);
-            }
-            // The owner may free the memory as soon as it is dropped.
-            Origin::Caller { bytes, .. } => {
-                users.wait(self.device);
-                self.device.0.backend.dismiss(self.address, bytes);
-            }
-        }
-    }
 }
 
 impl<T: Pod> Buffer<T> {
@@ -88,17 +31,18 @@ impl<T: Pod> Buffer<T> {
     /// Like [`new`](Self::new), for `count` runs of `run` elements. The product cannot wrap.
     pub(crate) fn grid(stream: Stream, count: usize, run: usize) -> Result<Self> {
         let bytes = (count as u128 * run as u128).saturating_mul(size_of::<T>() as u128);
-        let memory = Memory::allocate(stream, bytes)?;
-        Ok(Self { memory, len: count * run, element: PhantomData })
+        Ok(Self::in_memory(Memory::allocate(stream, bytes)?.into(), count * run))
     }
 
-    pub(crate) fn zeroed(mut self, stream: Stream) -> Result<Self> {
-        let address = self.write(stream)?;
-        if self.len > 0 {
-            // SAFETY: the range is this buffer's.
-            unsafe { stream.backend().zero(stream.handle, address, self.bytes()) }?;
-        }
-        Ok(self)
+    pub(super) fn in_memory(memory: Arc<Memory>, len: usize) -> Self {
+        assert!(len * size_of::<T>() <= memory.bytes);
+        Self { memory, len, element: PhantomData }
+    }
+
+    pub(crate) fn zeros(stream: Stream, len: usize) -> Result<Self> {
+        let mut zeros = Self::new(stream, len)?;
+        zeros.view_mut().zero(stream)?;
+        Ok(zeros)
     }
 
     /// Wraps a caller's memory, which is ready for the work that is queued on `stream` next.
@@ -112,12 +56,9 @@ impl<T: Pod> Buffer<T> {
         len: usize,
         owner: Owner,
     ) -> Result<Self> {
-        let bytes = len * size_of::<T>();
-        stream.backend().admit(address, bytes);
-        let origin = Origin::Caller { bytes, _owner: owner };
-        let mut memory = Memory { device: stream.device, address, users: Mutex::default(), origin };
-        memory.write(stream)?;
-        Ok(Self { memory, len, element: PhantomData })
+        let memory = Memory::borrowed(stream.device, address, len * size_of::<T>(), owner);
+        memory.claim(stream, Access::Write)?;
+        Ok(Self::in_memory(memory.into(), len))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -132,30 +73,28 @@ impl<T: Pod> Buffer<T> {
         self.memory.device
     }
 
-    /// The address, for reading by the work that is queued on `stream` next.
-    pub(crate) fn read(&self, stream: Stream) -> Result<Address> {
-        self.memory.read(stream)
+    pub(crate) fn view(&self) -> View<'_, T> {
+        View::new(Some(&self.memory), self.memory.address, self.len)
     }
 
-    /// The address, for reading and writing by the work that is queued on `stream` next.
+    pub(crate) fn view_mut(&mut self) -> ViewMut<'_, T> {
+        ViewMut(self.view())
+    }
+
+    /// The address, for a transfer or another library to read with the next work on `stream`.
+    pub(crate) fn read(&self, stream: Stream) -> Result<Address> {
+        stream.involve_host();
+        self.memory.claim(stream, Access::Read).map(|()| self.memory.address)
+    }
+
+    /// Like [`read`](Self::read), for writing too.
     pub(crate) fn write(&mut self, stream: Stream) -> Result<Address> {
-        self.memory.write(stream)
+        stream.involve_host();
+        self.memory.claim(stream, Access::Write).map(|()| self.memory.address)
     }
 
     pub(crate) fn duplicate(&self, stream: Stream) -> Result<Self> {
-        let mut copy = Self::new(stream, self.len)?;
-        copy.copy_from(stream, self)?;
-        Ok(copy)
-    }
-
-    pub(crate) fn copy_from(&mut self, stream: Stream, source: &Self) -> Result<()> {
-        assert_eq!(self.len, source.len);
-        let (from, to) = (source.read(stream)?, self.write(stream)?);
-        if self.len == 0 {
-            return Ok(());
-        }
-        // SAFETY: two buffers of this size, which the borrows keep apart.
-        unsafe { stream.backend().copy(stream.handle, Direction::OnDevice, to, from, self.bytes()) }
+        self.view().to_buffer(stream)
     }
 
     /// Changes a shared buffer. If others hold it too, `change` gets a new one, which takes its
@@ -171,7 +110,7 @@ impl<T: Pod> Buffer<T> {
             // The driver may refuse one launch of several, which leaves the buffer half changed.
             return change(own).inspect_err(|error| {
                 if matches!(error, Error::Driver { .. }) {
-                    stream.device.lose(error);
+                    stream.queue.connection.lose(error);
                 }
             });
         }
@@ -180,5 +119,60 @@ impl<T: Pod> Buffer<T> {
         change(&mut own)?;
         *shared = Arc::new(own);
         Ok(())
+    }
+}
+
+impl<T: Pod> View<'_, T> {
+    pub(crate) fn to_buffer(self, stream: Stream) -> Result<Buffer<T>> {
+        let mut copy = Buffer::new(stream, self.len)?;
+        copy.view_mut().copy_from(stream, self)?;
+        Ok(copy)
+    }
+}
+
+impl<T: Pod> ViewMut<'_, T> {
+    pub(crate) fn zero(self, stream: Stream) -> Result<()> {
+        let work = Work::Zero { address: self.0.address, bytes: self.0.bytes() };
+        self.write_with(stream, work, View::default())
+    }
+
+    pub(crate) fn copy_from(self, stream: Stream, source: View<'_, T>) -> Result<()> {
+        assert_eq!(self.len(), source.len());
+        let work = Work::Copy { to: self.0.address, from: source.address, bytes: source.bytes() };
+        self.write_with(stream, work, source)
+    }
+
+    fn write_with(self, stream: Stream, work: Work, source: View<'_, T>) -> Result<()> {
+        if self.len() == 0 {
+            return Ok(());
+        }
+        let uses = [(source.memory, Access::Read), (self.0.memory, Access::Write)].into_iter();
+        let uses = uses.filter_map(|(memory, access)| Some((memory?.clone(), access))).collect();
+        // SAFETY: the work touches just these two views, which the borrows keep apart.
+        unsafe { Step { work, uses }.submit(stream) }
+    }
+}
+
+impl<'a, T: Pod> From<&'a Buffer<T>> for View<'a, T> {
+    fn from(buffer: &'a Buffer<T>) -> Self {
+        buffer.view()
+    }
+}
+
+impl<'a, T: Pod> From<&'a Arc<Buffer<T>>> for View<'a, T> {
+    fn from(buffer: &'a Arc<Buffer<T>>) -> Self {
+        buffer.view()
+    }
+}
+
+impl<'a, T: Pod> From<Option<&'a Buffer<T>>> for View<'a, T> {
+    fn from(buffer: Option<&'a Buffer<T>>) -> Self {
+        buffer.map(Buffer::view).unwrap_or_default()
+    }
+}
+
+impl<'a, T: Pod> From<&'a mut Buffer<T>> for ViewMut<'a, T> {
+    fn from(buffer: &'a mut Buffer<T>) -> Self {
+        buffer.view_mut()
     }
 }

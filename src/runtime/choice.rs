@@ -3,12 +3,12 @@
 use std::str::FromStr;
 use std::sync::{LazyLock, OnceLock};
 
-use super::cpu::Cpu;
-use super::device::Device;
-use super::gpu::{self, Vendor};
+use super::backends::cpu::Cpu;
+use super::backends::gpu::{self, Vendor};
 #[cfg(feature = "simulator")]
-use super::simulator::device as simulator;
-use crate::{Error, Result, SetupError};
+use super::backends::simulator::device as simulator;
+use super::device::Device;
+use crate::error::{Error, Result, SetupError};
 
 type Found<T> = Result<T, SetupError>;
 
@@ -75,7 +75,7 @@ impl FromStr for Device {
             #[cfg(feature = "test-hooks")]
             "mock" => {
                 static MOCK: OnceLock<Device> = OnceLock::new();
-                Ok(*MOCK.get_or_init(|| super::mock::Mock::create().device))
+                Ok(*MOCK.get_or_init(|| super::backends::mock::Mock::create().device))
             }
             "gpu" => Ok(first_gpu()?),
             "sim32" => Ok(simulator(32)?),

@@ -1,16 +1,19 @@
 //! A device, and the state that all its users share.
 
-use std::ffi::c_void;
-use std::fmt;
-use std::sync::OnceLock;
+use std::{fmt, thread};
 
 use parking_lot::Mutex;
 
 use super::backend::{Backend, Handle};
+use super::modules::{Module, Modules};
 use super::pinned::PinnedPool;
 use super::pool::{MemoryUsage, Pool};
-use super::program::Modules;
-use crate::{Error, Result};
+use super::queue::Connection;
+use super::tuning::Tuning;
+use crate::error::{Error, Result};
+
+/// The compilers recurse deeply, and expect the stack of a main thread.
+const COMPILER_STACK_BYTES: usize = 8 << 20;
 
 /// A GPU or the CPU: where matrices live and kernels run.
 ///
@@ -30,50 +33,37 @@ pub struct Device(pub(super) &'static Shared);
 
 /// Never dropped, so that a matrix may outlive any thread, and `main` too.
 pub(super) struct Shared {
-    name: String,
     description: String,
-    pub(super) backend: Box<dyn Backend>,
+    tuning: Tuning,
+    pub(super) connection: Connection,
     pub(super) pool: Pool,
     pub(super) pinned: PinnedPool,
     pub(super) modules: Modules,
     /// The streams of threads that have exited.
     pub(super) idle_streams: Mutex<Vec<Handle>>,
-    /// Why queued work failed. Any array may be wrong from then on.
-    pub(super) lost: OnceLock<String>,
 }
 
 impl Device {
     pub(super) fn new(name: String, description: String, backend: Box<dyn Backend>) -> Self {
         Self(Box::leak(Box::new(Shared {
-            name,
             description,
+            tuning: Tuning::of(backend.properties()),
             pool: Pool::new(&*backend),
-            backend,
+            connection: Connection::new(name, backend),
             pinned: PinnedPool::default(),
             modules: Modules::default(),
             idle_streams: Mutex::default(),
-            lost: OnceLock::new(),
         })))
     }
 
     /// Whether this is a GPU.
     pub fn is_gpu(&self) -> bool {
-        self.0.backend.is_gpu()
+        self.backend().is_gpu()
     }
 
     /// The product name and architecture, such as `NVIDIA H100 80GB HBM3 (sm_90)`.
     pub fn description(&self) -> &'static str {
         &self.0.description
-    }
-
-    /// Waits for the work that the calling thread has queued on this device.
-    ///
-    /// Results never need this. It is for timing, and for handing raw pointers on.
-    ///
-    /// # Errors
-    /// [`Error::Driver`] if that work failed.
-    pub fn synchronize(&self) -> Result<()> {
-        self.stream()?.synchronize()
     }
 
     /// How much device memory this crate holds.
@@ -88,30 +78,8 @@ impl Device {
 
     /// Gives the device memory and pinned memory that are kept for reuse back to the driver.
     pub fn trim(&self) {
-        self.0.pool.trim(*self);
-        self.0.pinned.trim(*self);
-    }
-
-    /// The calling thread's stream, as a `hipStream_t` or `CUstream`; null on the CPU.
-    ///
-    /// Work that is queued on it runs in order with this thread's calls. It is non-blocking, and
-    /// on NVIDIA it belongs to the device's primary context. Do not destroy it.
-    ///
-    /// # Errors
-    /// [`Error::Driver`] if the stream cannot be created.
-    pub fn stream_handle(&self) -> Result<*mut c_void> {
-        Ok(self.stream()?.handle.0)
-    }
-
-    /// Makes the calling thread's later calls wait for the work that is on `stream` now.
-    ///
-    /// # Safety
-    /// `stream` is null, for the default stream, or a live stream of this device.
-    ///
-    /// # Errors
-    /// [`Error::Driver`] if the driver refuses.
-    pub unsafe fn wait_for_stream(&self, stream: *mut c_void) -> Result<()> {
-        self.stream()?.after(Handle(stream))
+        self.0.pool.trim(&self.0.connection);
+        self.0.pinned.trim(self.backend());
     }
 
     /// Fails unless `other` is this device.
@@ -122,8 +90,41 @@ impl Device {
         Err(Error::DeviceMismatch { expected: self.to_string(), found: other.to_string() })
     }
 
-    pub(crate) fn out_of_memory(self, bytes: u128) -> Error {
-        Error::OutOfMemory { device: self.to_string(), bytes }
+    pub(crate) fn tuning(self) -> &'static Tuning {
+        &self.0.tuning
+    }
+
+    pub(super) fn backend(self) -> &'static dyn Backend {
+        &*self.0.connection.backend
+    }
+
+    /// Loads the module at its first use. That takes memory, which may run out.
+    pub(super) fn kernels(self, module: &Module) -> Result<&[Handle]> {
+        module.kernels(|| match self.backend().load(&module.instance) {
+            Err(Error::OutOfMemory { .. }) => {
+                self.trim();
+                self.backend().load(&module.instance)
+            }
+            loaded => loaded,
+        })
+    }
+
+    /// Loads modules side by side, since a GPU may have to compile each.
+    pub(super) fn load(self, modules: impl IntoIterator<Item = &'static Module>) -> Result<()> {
+        let missing: Vec<&Module> = modules.into_iter().filter(|it| !it.is_loaded()).collect();
+        if missing.len() > 1 && self.is_gpu() {
+            // Not on rayon, whose workers may all be waiting for these modules. What fails here, or
+            // gets no thread, is tried again below.
+            thread::scope(|scope| {
+                for &module in &missing {
+                    let load = move || drop(self.kernels(module));
+                    let _ = thread::Builder::new()
+                        .stack_size(COMPILER_STACK_BYTES)
+                        .spawn_scoped(scope, load);
+                }
+            });
+        }
+        missing.into_iter().try_for_each(|module| self.kernels(module).map(drop))
     }
 }
 
@@ -137,7 +138,7 @@ impl Eq for Device {}
 
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0.name)
+        f.pad(&self.0.connection.name)
     }
 }
 

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use rayon::prelude::*;
 use sysinfo::System;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// From this size on a request is checked against the memory that is really there: the system
 /// grants more than it has, and kills the process when the pages are touched.

@@ -1,191 +1,117 @@
-//! Declaring kernels to Rust, and launching them.
+//! Launching kernels.
 
-use std::ffi::c_void;
-use std::marker::PhantomData;
+use std::cell::RefCell;
 
 use bytemuck::Pod;
-use smallvec::SmallVec;
 
-use super::backend::{Address, Grid};
-use super::buffer::Buffer;
-use super::program::{Assumptions, Instance, Program, ValueKind};
+use super::arguments::{Arguments, known_words};
+use super::program::{Assumptions, Instance, KnownWords};
+use super::step::{Step, Work};
 use super::stream::Stream;
-use crate::Result;
+use crate::error::Result;
 
-/// Something that a kernel takes as a parameter.
-pub(crate) trait Argument {
-    /// Laid out like the parameter's C++ type.
-    type Raw;
-
-    /// Orders `stream` after other streams' work on the memory that the argument refers to.
-    fn bind(self, stream: Stream) -> Result<Self::Raw>;
-}
-
-impl<T: Pod> Argument for &Buffer<T> {
-    type Raw = Address;
-
-    fn bind(self, stream: Stream) -> Result<Address> {
-        self.read(stream)
-    }
-}
-
-impl<T: Pod> Argument for &mut Buffer<T> {
-    type Raw = Address;
-
-    fn bind(self, stream: Stream) -> Result<Address> {
-        self.write(stream)
-    }
-}
-
-/// `None` is a null pointer, or a view of null pointers.
-impl<A: Argument<Raw: Default>> Argument for Option<A> {
-    type Raw = A::Raw;
-
-    fn bind(self, stream: Stream) -> Result<A::Raw> {
-        self.map_or_else(|| Ok(A::Raw::default()), |argument| argument.bind(stream))
-    }
-}
-
-/// A pair is a struct of two pointers.
-impl<A: Argument<Raw = Address>, B: Argument<Raw = Address>> Argument for (A, B) {
-    type Raw = [Address; 2];
-
-    fn bind(self, stream: Stream) -> Result<Self::Raw> {
-        Ok([self.0.bind(stream)?, self.1.bind(stream)?])
-    }
-}
-
-/// Makes types that are laid out like their C++ twins into kernel arguments.
-macro_rules! by_value {
-    ($($plain:ty),*) => {$(
-        impl $crate::runtime::Argument for $plain {
-            type Raw = Self;
-
-            fn bind(self, _: $crate::runtime::Stream) -> $crate::Result<Self> {
-                Ok(self)
-            }
-        }
-    )*};
-}
-pub(crate) use by_value;
-
-// A `usize` is the kernels' `i64`: no array is longer than `isize::MAX`.
-by_value!(u32, u64, usize, f64);
-const _: () = assert!(size_of::<usize>() == 8, "gpusparse needs a 64-bit target");
-
-/// An argument that is passed as it is, such as a value of a generic type.
-#[derive(Clone, Copy)]
-pub(crate) struct Plain<T>(pub(crate) T);
-
-impl<T: Pod> Argument for Plain<T> {
-    type Raw = T;
-
-    fn bind(self, _: Stream) -> Result<T> {
-        Ok(self.0)
-    }
-}
-
-/// The bytes of a bound argument.
-pub(crate) struct RawArgument<'a> {
-    pub(super) pointer: *const c_void,
-    pub(super) bytes: usize,
-    borrow: PhantomData<&'a ()>,
-}
-
-impl<'a> RawArgument<'a> {
-    pub(crate) fn of<T: ?Sized>(raw: &'a T) -> Self {
-        let pointer = std::ptr::from_ref(raw).cast();
-        Self { pointer, bytes: size_of_val(raw), borrow: PhantomData }
-    }
-}
+/// Kernels count a little past the end of an array, as when they round up to a tile.
+const LONGEST_NARROW_ARRAY: usize = i32::MAX as usize - (1 << 16);
 
 /// Where a kernel runs, and on how many groups.
-pub(crate) struct Launch {
-    pub(crate) stream: Stream,
-    groups: usize,
-    assumptions: Assumptions,
+pub(crate) struct Launch<'a> {
+    stream: Stream,
+    extent: Extent,
+    batch: Option<&'a Batch>,
 }
 
-/// Below this many elements a kernel is too short to repay a compilation of its own.
-const SPECIALISED_ELEMENTS: usize = 1 << 18;
+enum Extent {
+    Groups(usize),
+    Threads(usize),
+}
 
 impl Stream {
-    pub(crate) fn groups(self, groups: usize) -> Launch {
-        Launch { stream: self, groups, assumptions: Assumptions::default() }
+    pub(crate) fn groups(self, groups: usize) -> Launch<'static> {
+        Launch { stream: self, extent: Extent::Groups(groups), batch: None }
+    }
+
+    /// A thread per item, for kernels whose items each take many dependent loads.
+    pub(crate) fn threads(self, items: usize) -> Launch<'static> {
+        Launch { stream: self, extent: Extent::Threads(items), batch: None }
+    }
+
+    /// Loads the programs that a call is about to need, side by side.
+    pub(crate) fn preload(self, instances: impl IntoIterator<Item = Instance>) -> Result<()> {
+        self.device.load(instances.into_iter().map(|instance| self.device.0.modules.get(instance)))
+    }
+
+    /// The instance that a hot kernel would get for its `known` argument and so many `elements`.
+    pub(crate) fn expected(self, general: Instance, known: &impl Pod, elements: usize) -> Instance {
+        let has_wide_offsets = elements > self.tuning().narrow_limit;
+        self.specialised(general, known_words(known), elements, has_wide_offsets)
+    }
+
+    fn specialised(
+        self,
+        general: Instance,
+        known: KnownWords,
+        longest: usize,
+        has_wide_offsets: bool,
+    ) -> Instance {
+        let narrow_offsets = !has_wide_offsets && longest <= LONGEST_NARROW_ARRAY;
+        let pays = longest > self.tuning().most_general_elements;
+        Instance { assumptions: pays.then_some(Assumptions { known, narrow_offsets }), ..general }
     }
 }
 
-impl Launch {
-    /// Lets a GPU compile the kernel for `constant`, the argument that it passes through `known`,
-    /// and for 32-bit offsets where they are `narrow`, if that pays for so many `elements`.
-    pub(crate) fn specialised(
-        mut self,
-        elements: usize,
-        constant: &impl Pod,
-        narrow: bool,
-    ) -> Self {
-        let is_forced =
-            cfg!(feature = "test-hooks") && std::env::var_os("GPUSPARSE_TEST_SPECIALISE").is_some();
-        if self.stream.backend().is_gpu() && (elements > SPECIALISED_ELEMENTS || is_forced) {
-            let known = SmallVec::from_slice(bytemuck::cast_slice(bytemuck::bytes_of(constant)));
-            self.assumptions = Assumptions { known, narrow_offsets: narrow };
-        }
-        self
-    }
-
-    /// Loads the kernels now. That takes memory, which may run out.
-    pub(crate) fn load(self, program: &'static Program, values: ValueKind) -> Result<()> {
-        let instance = Instance::new(program, values, self.assumptions);
-        let device = self.stream.device;
-        device.0.modules.kernel(device, &instance, program.kernels[0]).map(drop)
+impl Launch<'_> {
+    pub(crate) fn held_in(self, batch: &Batch) -> Launch<'_> {
+        Launch { stream: self.stream, extent: self.extent, batch: Some(batch) }
     }
 
     /// # Safety
-    /// The arguments match the kernel's parameters, and meet its conditions.
+    /// The arguments are those of the program's kernel at `position`, and meet its conditions.
     pub(crate) unsafe fn run(
         self,
-        program: &'static Program,
-        name: &'static str,
-        values: ValueKind,
-        arguments: &[RawArgument<'_>],
+        general: Instance,
+        position: usize,
+        is_hot: bool,
+        Arguments { parameters, uses, known, longest, has_wide_offsets }: Arguments,
     ) -> Result<()> {
-        let Self { stream, groups, assumptions } = self;
+        let Self { stream, extent, batch } = self;
+        uses.iter().try_for_each(|(memory, _)| stream.device.check_same(memory.device))?;
+        let groups = match extent {
+            Extent::Groups(groups) => groups,
+            Extent::Threads(items) => items.div_ceil(general.program.group_threads as usize),
+        };
         if groups == 0 {
             return Ok(());
         }
-        log::trace!("{name} on {groups} groups of {}", stream.device);
-        let instance = Instance::new(program, values, assumptions);
-        let kernel = stream.device.0.modules.kernel(stream.device, &instance, name)?;
-        let grid = Grid { kernel, name, groups, group_threads: program.group_threads, arguments };
-        // SAFETY: the kernel was just loaded, and the caller vouches for the arguments.
-        unsafe { stream.backend().launch(stream.handle, &grid) }
+        let instance = match is_hot {
+            true => stream.specialised(general, known, longest, has_wide_offsets),
+            false => general,
+        };
+        let module = stream.device.0.modules.get(instance);
+        let step = Step { work: Work::Kernel { module, position, groups, parameters }, uses };
+        match batch {
+            Some(batch) => batch.0.borrow_mut().push(step),
+            // SAFETY: passed on to the caller.
+            None => unsafe { step.submit(stream) }?,
+        }
+        Ok(())
     }
 }
 
-/// Declares the kernels of one file as `unsafe` functions that take a [`Launch`] first.
-///
-/// A type parameter picks the instantiation: `T: Scalar` by type, `T: Pod` by size. The caller must
-/// give arrays of the lengths that the kernel's source states, and groups to match.
-macro_rules! kernels {
-    (@kind) => { (0, false) };
-    (@kind $value:ident Pod) => { (size_of::<$value>() as u32, false) };
-    (@kind $value:ident Scalar) => { (size_of::<$value>() as u32, $value::IS_COMPLEX) };
-    (
-        $program:ident;
-        $(fn $name:ident $(<$value:ident: $bound:ident>)? ($($argument:ident: $type:ty),* $(,)?);)+
-    ) => {$(
-        #[allow(clippy::too_many_arguments)]
-        unsafe fn $name $(<$value: $bound>)? (
-            launch: $crate::runtime::Launch,
-            $($argument: $type),*
-        ) -> $crate::Result<()> {
-            $(let $argument = $crate::runtime::Argument::bind($argument, launch.stream)?;)*
-            let arguments = [$($crate::runtime::RawArgument::of(&$argument)),*];
-            let values: $crate::runtime::ValueKind = kernels!(@kind $($value $bound)?);
-            let program = &$crate::runtime::programs::$program;
-            // SAFETY: passed on to the caller.
-            unsafe { launch.run(program, stringify!($name), values, &arguments) }
-        }
-    )+};
+/// Launches that are held back until all of them have their memory and their code. So a call that
+/// runs out of memory has changed nothing.
+pub(crate) struct Batch(RefCell<Vec<Step>>);
+
+impl Batch {
+    /// Queues the launches that `make` holds back, unless it fails.
+    pub(crate) fn run(stream: Stream, make: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        let batch = Self(RefCell::default());
+        make(&batch)?;
+        let steps = batch.0.into_inner();
+        stream.device.load(steps.iter().filter_map(|step| match step.work {
+            Work::Kernel { module, .. } => Some(module),
+            _ => None,
+        }))?;
+        // SAFETY: the maker of each launch vouched for it.
+        steps.into_iter().try_for_each(|step| unsafe { step.submit(stream) })
+    }
 }
-pub(crate) use kernels;

@@ -1,23 +1,24 @@
 //! Keeps freed device memory for reuse, since the drivers' calls cost more than most kernels.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use parking_lot::Mutex;
 
-use super::backend::{Address, Backend, Space};
-use super::device::Device;
-use super::stream::{Stream, Users};
-use crate::Result;
+use super::backend::{Address, Backend, Handle, Space};
+use super::queue::{Connection, Queue, Users};
+use crate::error::Result;
 
-/// The device memory that this crate holds, in bytes. See [`Device::memory`].
+/// The device memory that this crate holds, in bytes. See [`Device::memory`](crate::Device::memory).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryUsage {
     /// What live matrices, vectors and running calls have asked for.
     pub in_use: usize,
-    /// What is kept for reuse, until [`Device::trim`] or until memory runs out.
+    /// What is kept for reuse, until [`Device::trim`](crate::Device::trim) or until memory runs out.
+    /// It is at most 16 MiB more than was ever in use at once.
     pub cached: usize,
-    /// The most that was in use at once, since [`Device::reset_peak_memory`].
+    /// The most that was in use at once, since
+    /// [`Device::reset_peak_memory`](crate::Device::reset_peak_memory).
     pub peak: usize,
 }
 
@@ -25,7 +26,7 @@ pub struct MemoryUsage {
 const GRAIN: usize = 512;
 /// An allocation serves requests up to this part smaller than itself.
 const TOLERATED_WASTE: usize = 4;
-/// The cache may always hold this much. Beyond, it holds no more than was ever in use at once.
+/// The cache may hold this much more than was ever in use at once.
 const FREE_CACHE_BYTES: usize = 16 << 20;
 
 /// One allocation of the driver's.
@@ -36,10 +37,10 @@ pub(super) struct Allocation {
 }
 
 impl Allocation {
-    fn free(self, device: Device) {
-        self.users.wait(device);
+    fn free(self, connection: &'static Connection) {
+        self.users.wait(connection);
         // SAFETY: the pool allocated it, and its users have finished.
-        unsafe { device.0.backend.free(Space::Device, self.address, self.capacity) }
+        unsafe { connection.backend.free(Space::Device, self.address, self.capacity) }
     }
 }
 
@@ -49,11 +50,15 @@ pub(super) struct Pool {
     state: Mutex<State>,
 }
 
+/// Counts releases.
+type Time = u64;
+
 #[derive(Default)]
 struct State {
-    /// By capacity, then by the time of release.
-    idle: BTreeMap<(usize, u64), Allocation>,
-    clock: u64,
+    idle: BTreeMap<Time, Allocation>,
+    /// Each idle allocation by capacity: under `None`, and under its stream if it has only one.
+    by_size: BTreeSet<(Option<Handle>, usize, Time)>,
+    clock: Time,
     usage: MemoryUsage,
     most_in_use: usize,
 }
@@ -65,14 +70,15 @@ impl Pool {
     }
 
     /// At least `bytes` bytes, which is from 1 to `isize::MAX`.
-    pub(super) fn take(&self, stream: Stream, bytes: usize) -> Result<Allocation> {
+    pub(super) fn take(&self, queue: Queue, bytes: usize) -> Result<Allocation> {
         let capacity = if self.reuses { bytes.next_multiple_of(GRAIN) } else { bytes };
-        let reused = self.state.lock().reuse(stream, capacity);
+        let reused = self.state.lock().reuse(queue.handle, capacity);
         let allocation = match reused {
             Some(allocation) => allocation,
             None => {
-                let address = self.allocate(stream.device, capacity)?;
-                let address = address.ok_or_else(|| stream.device.out_of_memory(bytes as u128))?;
+                let address = self.allocate(queue.connection, capacity)?;
+                let address =
+                    address.ok_or_else(|| queue.connection.out_of_memory(bytes as u128))?;
                 Allocation { address, capacity, users: Users::default() }
             }
         };
@@ -84,39 +90,42 @@ impl Pool {
     }
 
     /// Takes back what `take` gave for `bytes`. Work on it may still be queued.
-    pub(super) fn put_back(&self, device: Device, allocation: Allocation, bytes: usize) {
+    pub(super) fn put_back(
+        &self,
+        connection: &'static Connection,
+        allocation: Allocation,
+        bytes: usize,
+    ) {
         let mut state = self.state.lock();
         state.usage.in_use -= bytes;
-        if self.reuses {
-            state.clock += 1;
-            state.usage.cached += allocation.capacity;
-            let key = (allocation.capacity, state.clock);
-            state.idle.insert(key, allocation);
-        } else {
-            drop(state);
-            allocation.free(device);
-        }
+        state.keep(allocation);
+        let bound = if self.reuses { state.most_in_use + FREE_CACHE_BYTES } else { 0 };
+        let evicted = state.evict_oldest(bound);
+        drop(state);
+        evicted.into_iter().for_each(|allocation| allocation.free(connection));
     }
 
-    fn allocate(&self, device: Device, capacity: usize) -> Result<Option<Address>> {
-        let budget = self.state.lock().most_in_use + FREE_CACHE_BYTES;
-        self.shrink_to(device, budget);
-        if let Some(address) = device.0.backend.allocate(Space::Device, capacity)? {
+    fn allocate(
+        &self,
+        connection: &'static Connection,
+        capacity: usize,
+    ) -> Result<Option<Address>> {
+        if let Some(address) = connection.backend.allocate(Space::Device, capacity)? {
             return Ok(Some(address));
         }
-        self.shrink_to(device, 0);
-        device.0.backend.allocate(Space::Device, capacity)
+        self.empty(connection);
+        connection.backend.allocate(Space::Device, capacity)
     }
 
-    pub(super) fn trim(&self, device: Device) {
-        self.shrink_to(device, 0);
+    pub(super) fn trim(&self, connection: &'static Connection) {
+        self.empty(connection);
         let mut state = self.state.lock();
         state.most_in_use = state.usage.in_use;
     }
 
-    fn shrink_to(&self, device: Device, cached: usize) {
-        let evicted = self.state.lock().evict_oldest(cached);
-        evicted.into_iter().for_each(|allocation| allocation.free(device));
+    fn empty(&self, connection: &'static Connection) {
+        let evicted = self.state.lock().evict_oldest(0);
+        evicted.into_iter().for_each(|allocation| allocation.free(connection));
     }
 
     pub(super) fn usage(&self) -> MemoryUsage {
@@ -130,31 +139,41 @@ impl Pool {
 }
 
 impl State {
-    /// The smallest fit that makes `stream` wait for no other, else the smallest fit.
-    fn reuse(&mut self, stream: Stream, capacity: usize) -> Option<Allocation> {
-        let fits =
-            self.idle.range((capacity, 0)..=(capacity + capacity / TOLERATED_WASTE, u64::MAX));
-        let own = fits.clone().find(|(_, allocation)| allocation.users.are_only(stream));
-        let key = *own.or(fits.clone().next())?.0;
-        self.remove(key)
+    fn keep(&mut self, allocation: Allocation) {
+        self.clock += 1;
+        self.usage.cached += allocation.capacity;
+        for stream in [None, allocation.users.only()] {
+            self.by_size.insert((stream, allocation.capacity, self.clock));
+        }
+        self.idle.insert(self.clock, allocation);
     }
 
-    fn evict_oldest(&mut self, cached: usize) -> Vec<Allocation> {
+    /// The smallest fit that makes `stream` wait for no other, else the smallest fit.
+    fn reuse(&mut self, stream: Handle, capacity: usize) -> Option<Allocation> {
+        let largest = capacity + capacity / TOLERATED_WASTE;
+        let fit = |stream| {
+            self.by_size.range((stream, capacity, 0)..=(stream, largest, Time::MAX)).next()
+        };
+        let &(_, _, released) = fit(Some(stream)).or_else(|| fit(None))?;
+        self.remove(released)
+    }
+
+    fn evict_oldest(&mut self, most_cached: usize) -> Vec<Allocation> {
         let mut evicted = Vec::new();
-        if self.usage.cached > cached {
-            let mut keys: Vec<(usize, u64)> = self.idle.keys().copied().collect();
-            keys.sort_by_key(|&(_, released)| released);
-            for key in keys {
-                if self.usage.cached > cached {
-                    evicted.extend(self.remove(key));
-                }
-            }
+        while let Some(&oldest) =
+            self.idle.keys().next().filter(|_| self.usage.cached > most_cached)
+        {
+            evicted.extend(self.remove(oldest));
         }
         evicted
     }
 
-    fn remove(&mut self, key: (usize, u64)) -> Option<Allocation> {
-        self.usage.cached -= key.0;
-        self.idle.remove(&key)
+    fn remove(&mut self, released: Time) -> Option<Allocation> {
+        let allocation = self.idle.remove(&released)?;
+        self.usage.cached -= allocation.capacity;
+        for stream in [None, allocation.users.only()] {
+            self.by_size.remove(&(stream, allocation.capacity, released));
+        }
+        Some(allocation)
     }
 }

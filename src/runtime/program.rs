@@ -1,109 +1,97 @@
-//! The kernel files, their instantiations, and those that a device has loaded.
+//! The kernel files, and the ways in which each is compiled.
 
-use std::collections::HashMap;
-use std::hash::{Hash, Hasher};
-use std::sync::Arc;
-
-use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::backend::Handle;
-use super::device::Device;
-use crate::{Error, Result};
+use crate::scalar::Scalar;
 
-/// The size of a kernel's `Value` in bytes, and whether it is complex.
-pub(crate) type ValueKind = (u32, bool);
+/// The values that a program is compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ValueKind {
+    pub(super) bytes: u32,
+    pub(super) is_complex: bool,
+    /// The matrix holds single precision, and the vectors double.
+    pub(super) stores_singles: bool,
+}
+
+impl ValueKind {
+    pub(crate) const NONE: Self = Self::new(0, false, false);
+
+    pub(crate) const fn new(bytes: u32, is_complex: bool, stores_singles: bool) -> Self {
+        Self { bytes, is_complex, stores_singles }
+    }
+
+    /// For a program that only moves values.
+    pub(crate) const fn of_size<T>() -> Self {
+        assert!(matches!(size_of::<T>(), 4 | 8 | 16), "no kernel moves values of this size");
+        Self::new(size_of::<T>() as u32, false, false)
+    }
+
+    /// For a program that computes in `T`, on a matrix that stores `S`.
+    pub(crate) const fn of_type<T: Scalar, S: Scalar>() -> Self {
+        assert!(T::IS_COMPLEX == S::IS_COMPLEX && size_of::<S>() <= size_of::<T>());
+        Self::new(size_of::<T>() as u32, T::IS_COMPLEX, size_of::<S>() < size_of::<T>())
+    }
+}
 
 /// One file of `kernels/`, as the build script found it.
 pub(crate) struct Program {
-    pub(super) name: &'static str,
-    pub(super) source: &'static str,
-    pub(super) kernels: &'static [&'static str],
-    pub(super) group_threads: u32,
-    pub(super) value_kinds: &'static [ValueKind],
-}
-
-/// One `static` per kernel file, named like it.
-pub(crate) mod programs {
-    use super::Program;
-
-    include!(concat!(env!("OUT_DIR"), "/programs.rs"));
-}
-
-impl Program {
-    /// The instantiation that serves values of kind `wanted`.
-    pub(super) fn value_kind(&self, wanted: ValueKind) -> ValueKind {
-        let candidates = [wanted, (wanted.0, false), (0, false)];
-        let kind = candidates.into_iter().find(|kind| self.value_kinds.contains(kind));
-        kind.expect("kernels that use values are declared with a value type")
-    }
+    /// Its path, without the extension.
+    pub(crate) name: &'static str,
+    pub(crate) source: &'static str,
+    /// What a GPU's compiler gets after the source.
+    pub(crate) entry_points: &'static str,
+    pub(crate) kernels: &'static [&'static str],
+    pub(crate) group_threads: u32,
+    #[cfg_attr(not(all(test, feature = "test-hooks")), expect(dead_code))]
+    pub(crate) value_kinds: &'static [ValueKind],
 }
 
 impl PartialEq for Program {
     fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
+        std::ptr::eq(self, other)
     }
 }
 
-impl Eq for Program {}
-
-impl Hash for Program {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
-    }
-}
-
-/// What a GPU's compiler may take for granted. Kernels give the same results without it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+/// What a compiler may take for granted. Kernels give the same results without it.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Assumptions {
-    /// The words of the argument that the kernel passes through `known`.
-    pub(super) known: SmallVec<[u32; 24]>,
-    /// Every offset fits in 32 bits.
+    /// The words of the kernel's `Known` argument.
+    pub(super) known: KnownWords,
+    /// Every offset, and every position in an array, fits in 32 bits.
     pub(super) narrow_offsets: bool,
 }
 
+pub(super) type KnownWords = SmallVec<[u32; 24]>;
+
 /// One compilation of a program.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Instance {
     pub(super) program: &'static Program,
     pub(super) value_kind: ValueKind,
-    pub(super) assumptions: Assumptions,
+    /// Only where the instance is specialised.
+    pub(super) assumptions: Option<Assumptions>,
 }
 
 impl Instance {
-    pub(super) fn new(
-        program: &'static Program,
-        values: ValueKind,
-        assumptions: Assumptions,
-    ) -> Self {
-        Self { program, value_kind: program.value_kind(values), assumptions }
-    }
-}
-
-/// The instances that a device has loaded.
-#[derive(Default)]
-pub(super) struct Modules(Mutex<HashMap<Instance, Arc<Mutex<Vec<Handle>>>>>);
-
-impl Modules {
-    #[cfg(all(test, feature = "test-hooks"))]
-    pub(super) fn instances(&self) -> Vec<Instance> {
-        self.0.lock().keys().cloned().collect()
+    pub(crate) fn general(program: &'static Program, value_kind: ValueKind) -> Self {
+        Self { program, value_kind, assumptions: None }
     }
 
-    pub(super) fn kernel(&self, device: Device, instance: &Instance, name: &str) -> Result<Handle> {
-        // One lock per instance: a compilation holds up only the threads that need it.
-        let module = self.0.lock().entry(instance.clone()).or_default().clone();
-        let mut kernels = module.lock();
-        if kernels.is_empty() {
-            *kernels = match device.0.backend.load(instance) {
-                Err(Error::OutOfMemory { .. }) => {
-                    device.trim();
-                    device.0.backend.load(instance)
-                }
-                loaded => loaded,
-            }?;
+    /// The macros that make this instance of the source, as a compiler's options.
+    pub(super) fn definitions(&self, wave_width: usize) -> Vec<String> {
+        let Self { program, value_kind, assumptions } = self;
+        let mut macros = vec![
+            format!("-DWAVE_WIDTH={wave_width}"),
+            format!("-DGROUP_THREADS={}", program.group_threads),
+            format!("-DVALUE_BYTES={}", value_kind.bytes),
+            format!("-DVALUE_IS_COMPLEX={}", u8::from(value_kind.is_complex)),
+            format!("-DSTORES_SINGLES={}", u8::from(value_kind.stores_singles)),
+        ];
+        if let Some(Assumptions { known, narrow_offsets }) = assumptions {
+            let words: Vec<String> = known.iter().map(u32::to_string).collect();
+            macros.push(format!("-DKNOWN_WORDS={}", words.join(",")));
+            macros.extend(narrow_offsets.then(|| "-DNARROW_OFFSETS".into()));
         }
-        let position = instance.program.kernels.iter().position(|&kernel| kernel == name);
-        Ok(kernels[position.expect("each declared kernel is in its file")])
+        macros
     }
 }

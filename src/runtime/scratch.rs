@@ -1,47 +1,41 @@
-//! Working memory that a repeated operation keeps between its calls.
+//! Working memory that a repeated operation keeps between its calls, as long as it is small.
 
+use std::sync::Arc;
+
+use bytemuck::Pod;
 use parking_lot::Mutex;
 
-use super::backend::Address;
 use super::buffer::Buffer;
-use super::launch::Argument;
+use super::memory::Memory;
 use super::stream::Stream;
-use crate::Result;
+use crate::error::Result;
 
-/// A call that finds the memory too small, or taken by another thread, allocates its own.
+/// Scratch is kept up to this part of the matrix that it serves, or up to a page.
+const KEPT_PART: usize = 100;
+const PAGE_BYTES: usize = 4096;
+
 #[derive(Default)]
-pub(crate) struct Scratch(Mutex<Option<Buffer<u8>>>);
-
-pub(crate) struct ScratchLease<'a> {
-    home: &'a Scratch,
-    memory: Option<Buffer<u8>>,
-}
+pub(crate) struct Scratch(Mutex<Option<Arc<Memory>>>);
 
 impl Scratch {
-    /// Room for `count` runs of `run_bytes` bytes.
-    pub(crate) fn lease(
+    /// Like [`Buffer::grid`], for a matrix of `matrix_bytes`. A call that finds the kept memory too
+    /// small, or still held by another call, takes its own from the pool.
+    pub(crate) fn grid<T: Pod>(
         &self,
         stream: Stream,
-        count: usize,
-        run_bytes: usize,
-    ) -> Result<ScratchLease<'_>> {
-        let kept = self.0.lock().take();
-        let kept = kept.filter(|memory| memory.len() >= count.saturating_mul(run_bytes));
-        let memory = kept.map_or_else(|| Buffer::grid(stream, count, run_bytes), Ok)?;
-        Ok(ScratchLease { home: self, memory: Some(memory) })
-    }
-}
-
-impl Drop for ScratchLease<'_> {
-    fn drop(&mut self) {
-        std::mem::swap(&mut *self.home.0.lock(), &mut self.memory);
-    }
-}
-
-impl Argument for &mut ScratchLease<'_> {
-    type Raw = Address;
-
-    fn bind(self, stream: Stream) -> Result<Address> {
-        self.memory.as_mut().bind(stream)
+        (count, run): (usize, usize),
+        matrix_bytes: usize,
+    ) -> Result<Buffer<T>> {
+        let bytes = count.saturating_mul(run).saturating_mul(size_of::<T>());
+        if bytes == 0 || bytes > PAGE_BYTES.max(matrix_bytes / KEPT_PART) {
+            return Buffer::grid(stream, count, run);
+        }
+        let mut kept = self.0.lock();
+        let is_free = kept.as_mut().and_then(Arc::get_mut).is_some_and(|it| it.bytes >= bytes);
+        let memory = match kept.take() {
+            Some(memory) if is_free => memory,
+            _ => Memory::allocate(stream, bytes as u128)?.into(),
+        };
+        Ok(Buffer::in_memory(kept.insert(memory).clone(), count * run))
     }
 }

@@ -1,62 +1,93 @@
-//! The implicit stream of each thread, and the order between streams.
-//!
-//! Streams are never destroyed: a thread that exits hands its own to the next new thread. So
-//! memory can always name the streams that used it, and an event is recorded only at the moment
-//! that another stream needs that memory. One thread on its own records none.
+//! The implicit streams of each thread. One that exits hands its own to the next new thread.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
 
 use super::backend::{Backend, Handle};
 use super::device::Device;
-use crate::{Error, Result};
+use super::queue::Queue;
+use super::tuning::Tuning;
+use crate::error::Result;
 
-/// A queue of work on a device.
+/// Where a thread queues its work on a device.
 #[derive(Clone, Copy)]
 pub(crate) struct Stream {
     pub(super) device: Device,
-    pub(super) handle: Handle,
+    pub(super) queue: Queue,
 }
 
 /// A thread's hold on a stream.
-struct Lease(Stream);
+struct Lease {
+    stream: Stream,
+    is_second: bool,
+}
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.0.device.0.idle_streams.lock().push(self.0.handle);
+        self.stream.device.0.idle_streams.lock().push(self.stream.queue.handle);
     }
 }
 
 thread_local! {
     static LEASES: RefCell<Vec<Lease>> = const { RefCell::new(Vec::new()) };
+    static HOST_TURNS: Cell<u64> = const { Cell::new(0) };
 }
 
 impl Device {
+    /// Waits for the work that the calling thread has queued on this device.
+    ///
+    /// Results never need this. It is for timing, and for handing raw pointers on.
+    ///
+    /// # Errors
+    /// [`Error::Driver`] if that work failed.
+    pub fn synchronize(&self) -> Result<()> {
+        self.stream()?.synchronize()
+    }
+
+    /// The calling thread's stream, as a `hipStream_t` or `CUstream`; null on the CPU.
+    ///
+    /// Work that is queued on it runs in order with this thread's calls. It is non-blocking, and
+    /// on NVIDIA it belongs to the device's primary context. Do not destroy it.
+    ///
+    /// # Errors
+    /// [`Error::Driver`] if the stream cannot be created.
+    pub fn stream_handle(&self) -> Result<*mut c_void> {
+        Ok(self.stream()?.lend().0)
+    }
+
+    /// Makes the calling thread's later calls wait for the work that is on `stream` now.
+    ///
+    /// # Safety
+    /// `stream` is null, for the default stream, or a live stream of this device.
+    ///
+    /// # Errors
+    /// [`Error::Driver`] if the driver refuses.
+    pub unsafe fn wait_for_stream(&self, stream: *mut c_void) -> Result<()> {
+        self.stream()?.queue.after(Handle(stream))
+    }
+
     /// The calling thread's stream.
     pub(crate) fn stream(self) -> Result<Stream> {
-        self.check_not_lost()?;
-        let held = LEASES.try_with(|leases| {
-            leases.borrow().iter().map(|lease| lease.0).find(|stream| stream.device == self)
-        });
+        self.lease(false)
+    }
+
+    fn lease(self, is_second: bool) -> Result<Stream> {
+        self.0.connection.check_not_lost()?;
+        let is_wanted =
+            |lease: &&Lease| lease.stream.device == self && lease.is_second == is_second;
+        let held =
+            LEASES.try_with(|leases| leases.borrow().iter().find(is_wanted).map(|it| it.stream));
         if let Ok(Some(stream)) = held {
             return Ok(stream);
         }
         let idle = self.0.idle_streams.lock().pop();
-        let handle = idle.map_or_else(|| self.0.backend.create_stream(), Ok)?;
-        let stream = Stream { device: self, handle };
+        let handle = idle.map_or_else(|| self.backend().create_stream(), Ok)?;
+        let stream =
+            Stream { device: self, queue: Queue { connection: &self.0.connection, handle } };
         // In a thread-local's destructor the lease ends at once. Sharing a stream is harmless.
-        let lease = Lease(stream);
+        let lease = Lease { stream, is_second };
         let _ = LEASES.try_with(|leases| leases.borrow_mut().push(lease));
         Ok(stream)
-    }
-
-    /// Makes every later call fail, since `error` may have left any array wrong.
-    pub(super) fn lose(self, error: &Error) {
-        self.0.lost.get_or_init(|| error.to_string());
-    }
-
-    fn check_not_lost(self) -> Result<()> {
-        let Some(reason) = self.0.lost.get().cloned() else { return Ok(()) };
-        Err(Error::Driver { device: self.to_string(), call: "earlier work", reason })
     }
 }
 
@@ -65,63 +96,39 @@ impl Stream {
         self.device
     }
 
+    pub(crate) fn tuning(self) -> &'static Tuning {
+        self.device.tuning()
+    }
+
     pub(super) fn backend(self) -> &'static dyn Backend {
-        &*self.device.0.backend
+        self.queue.backend()
+    }
+
+    /// This thread's other stream, for work that should overlap with this one's. Each waits for the
+    /// other only where they use the same buffer.
+    pub(crate) fn second(self) -> Result<Self> {
+        self.device.lease(true)
     }
 
     /// Waits for the work queued so far. If it failed, so does every later call on the device.
     pub(crate) fn synchronize(self) -> Result<()> {
-        self.backend().synchronize(self.handle).inspect_err(|error| self.device.lose(error))?;
-        // The driver may have reported the failure to an earlier wait, in a destructor.
-        self.device.check_not_lost()
+        self.involve_host();
+        self.queue.synchronize()
     }
 
-    pub(super) fn after(self, earlier: Handle) -> Result<()> {
-        if earlier == self.handle {
-            return Ok(());
-        }
-        self.backend().order(self.handle, earlier)
-    }
-}
-
-/// The streams that may still be working on a piece of memory.
-#[derive(Default)]
-pub(super) struct Users {
-    writer: Option<Handle>,
-    readers: Vec<Handle>,
-}
-
-impl Users {
-    /// Orders `stream` after the last write.
-    pub(super) fn read(&mut self, stream: Stream) -> Result<()> {
-        if !self.streams().any(|user| user == stream.handle) {
-            self.writer.map_or(Ok(()), |writer| stream.after(writer))?;
-            self.readers.push(stream.handle);
-        }
-        Ok(())
+    fn lend(self) -> Handle {
+        self.involve_host();
+        self.queue.handle
     }
 
-    /// Orders `stream` after the last write and every read.
-    pub(super) fn write(&mut self, stream: Stream) -> Result<()> {
-        self.streams().try_for_each(|user| stream.after(user))?;
-        self.writer = Some(stream.handle);
-        self.readers.clear();
-        Ok(())
+    /// Notes that the host reads, writes or waits between two pieces of work, which no replay could
+    /// repeat.
+    pub(super) fn involve_host(self) {
+        HOST_TURNS.set(HOST_TURNS.get() + 1);
     }
 
-    /// Whether `stream` could write without waiting for another.
-    pub(super) fn are_only(&self, stream: Stream) -> bool {
-        self.streams().all(|user| user == stream.handle)
-    }
-
-    /// Waits until the memory is idle. Failed work is over too, and the next call reports it.
-    pub(super) fn wait(&self, device: Device) {
-        for handle in self.streams() {
-            let _ = Stream { device, handle }.synchronize();
-        }
-    }
-
-    fn streams(&self) -> impl Iterator<Item = Handle> {
-        self.writer.iter().chain(&self.readers).copied()
+    /// How often this thread has involved the host.
+    pub(super) fn host_turns(self) -> u64 {
+        HOST_TURNS.get()
     }
 }

@@ -13,9 +13,8 @@ use rayon::prelude::*;
 use super::backend::{Address, Direction};
 use super::buffer::Buffer;
 use super::host_memory;
-use super::pinned::Pinned;
 use super::stream::Stream;
-use crate::Result;
+use crate::error::Result;
 
 /// Large enough to hide a copy's latency, and one huge page of a new host array.
 const CHUNK_BYTES: usize = 2 << 20;
@@ -31,7 +30,19 @@ impl<T: Pod + Send + Sync> Buffer<T> {
         convert: impl Fn(H) -> T + Sync,
     ) -> Result<Self> {
         let mut buffer = Self::new(stream, host.len())?;
-        let address = buffer.write(stream)?;
+        buffer.overwrite(stream, host, convert)?;
+        Ok(buffer)
+    }
+
+    /// Replaces every element.
+    pub(crate) fn overwrite<H: Copy + Sync>(
+        &mut self,
+        stream: Stream,
+        host: &[H],
+        convert: impl Fn(H) -> T + Sync,
+    ) -> Result<()> {
+        assert_eq!(host.len(), self.len());
+        let address = self.write(stream)?;
         let chunk = CHUNK_BYTES / size_of::<T>();
         host.par_chunks(chunk).enumerate().try_for_each(|(index, host)| {
             let to = address.plus(index * chunk * size_of::<T>());
@@ -43,8 +54,7 @@ impl<T: Pod + Send + Sync> Buffer<T> {
                     }
                 })
             }
-        })?;
-        Ok(buffer)
+        })
     }
 
     pub(crate) fn to_vec(&self, stream: Stream) -> Result<Vec<T>> {
@@ -68,7 +78,7 @@ impl<T: Pod + Send + Sync> Buffer<T> {
         self.fetch_into(stream, 0, host, |element| element)
     }
 
-    fn range_to_vec<H: Send>(
+    pub(crate) fn range_to_vec<H: Send>(
         &self,
         stream: Stream,
         range: Range<usize>,
@@ -120,12 +130,14 @@ unsafe fn send<T>(
         fill(unsafe { slice::from_raw_parts_mut(to.pointer(), len) });
         return Ok(());
     }
-    let mut pinned = Pinned::take(stream, CHUNK_BYTES)?;
+    let mut pinned = stream.device.0.pinned.take(stream.queue, CHUNK_BYTES)?;
     // SAFETY: the pinned memory holds a chunk, and is idle.
-    fill(unsafe { slice::from_raw_parts_mut(pinned.pointer(), len) });
+    fill(unsafe { slice::from_raw_parts_mut(pinned.address.pointer(), len) });
     let bytes = len * size_of::<T>();
     // SAFETY: both ranges hold `bytes`, and `run` waits for the copy.
-    pinned.run(|from| unsafe { backend.copy(stream.handle, Direction::ToDevice, to, from, bytes) })
+    pinned.run(|from| unsafe {
+        backend.copy(stream.queue.handle, Direction::ToDevice, to, from, bytes)
+    })
 }
 
 /// # Safety
@@ -138,16 +150,18 @@ unsafe fn fetch<T>(
 ) -> Result<()> {
     let backend = stream.backend();
     if !backend.is_gpu() {
-        stream.synchronize()?;
+        stream.queue.synchronize()?;
         // SAFETY: the device's memory is the host's, and its work is done.
         drain(unsafe { slice::from_raw_parts(from.pointer(), len) });
         return Ok(());
     }
-    let mut pinned = Pinned::take(stream, CHUNK_BYTES)?;
+    let mut pinned = stream.device.0.pinned.take(stream.queue, CHUNK_BYTES)?;
     let bytes = len * size_of::<T>();
     // SAFETY: both ranges hold `bytes`, and `run` waits for the copy.
-    pinned.run(|to| unsafe { backend.copy(stream.handle, Direction::ToHost, to, from, bytes) })?;
+    pinned.run(|to| unsafe {
+        backend.copy(stream.queue.handle, Direction::ToHost, to, from, bytes)
+    })?;
     // SAFETY: the copy has filled that much.
-    drain(unsafe { slice::from_raw_parts(pinned.pointer(), len) });
+    drain(unsafe { slice::from_raw_parts(pinned.address.pointer(), len) });
     Ok(())
 }

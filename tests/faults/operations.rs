@@ -2,6 +2,7 @@
 
 use std::thread;
 
+use gpusparse::algebra::Coefficient;
 use gpusparse::mock::{Fault, Mock};
 use gpusparse::{
     Assembly, Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceTriplets,
@@ -70,8 +71,8 @@ impl Inputs {
     }
 
     pub fn contents(&self) -> Result<Contents> {
-        let Self { csr, gebsr, hyb, x, y, xs, ys, .. } = self;
-        let all: [&dyn Outcome; 7] = [csr, gebsr, hyb, x, y, xs, ys];
+        let Self { csr, gebsr, hyb, stencil, x, y, xs, ys, .. } = self;
+        let all: [&dyn Outcome; 8] = [csr, gebsr, hyb, stencil, x, y, xs, ys];
         Ok(all.map(Outcome::contents).into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 }
@@ -149,6 +150,7 @@ pub const OPERATIONS: &[Operation] = operations! { |i|
     i.csr.optimize();
     i.band.optimize();
     i.csr.update_from(&i.host.map(|value| 2.0 * value));
+    i.csr.refresh(&i.newer.compress(3.0)?);
     i.gebsr.to_csr_padded();
     i.gebsr.to_gebsr_with((4, 1));
     i.gebsr.to_hyb(1);
@@ -160,6 +162,11 @@ pub const OPERATIONS: &[Operation] = operations! { |i|
     i.hyb.compress(3.0);
     i.hyb.diagonal();
     i.hyb.refresh(&i.newer);
+    i.hyb.refresh(&i.newer.compress(3.0)?);
+    i.stencil.to_csr();
+    i.stencil.refresh(&i.band.compress(3.0)?);
+    i.csr.to_gebsr_with((1, 16))?.to_csr()?.prune(0.001)?.optimize()?.to_csr();
+    i.csr.count_blocks((40, 2));
     i.triplets.to_csr();
     Assembly::new_on(&i.device, SHAPE, &i.coordinates.0, &i.coordinates.1).map(|it| it.shape().0);
     i.assembly.assemble(&counting(i.coordinates.0.len()));
@@ -172,6 +179,7 @@ pub const OPERATIONS: &[Operation] = operations! { |i|
     i.hyb.spmv(2.0, &i.x, 3.0, &mut i.y);
     i.hyb.spmm(2.0, &i.xs, 3.0, &mut i.ys);
     i.csr.to_hyb(9)?.spmv(2.0, &i.x, 3.0, &mut i.y);
+    i.csr.to_hyb(100)?.spmm(2.0, &i.xs, 3.0, &mut i.ys);
     i.csr.optimize()?.spmv(2.0, &i.x, 3.0, &mut i.y);
     i.stencil.spmv(2.0, &i.x, 3.0, &mut i.y);
     i.stencil.spmm(2.0, &i.xs, 3.0, &mut i.ys);
@@ -185,6 +193,7 @@ pub const OPERATIONS: &[Operation] = operations! { |i|
     i.x.dot(&i.x);
     i.x.dotc(&i.x);
     i.x.norm();
+    i.y.scale_with(Coefficient::ratio(&i.x.dotc_on_device(&i.x)?, &i.x.norm_on_device()?));
 };
 
 /// What an operation does on the CPU, where nothing goes wrong.

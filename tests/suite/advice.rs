@@ -75,7 +75,7 @@ fn the_analysis_of_every_named_matrix_has_its_row_lengths_and_hyb_sizes() -> Res
             let coo: usize = lengths.iter().map(|length| length.saturating_sub(advice.width)).sum();
             assert!(matrix.allows_width(advice.rule, advice.width), "{advice:?}");
             assert_eq!(advice.coo_nnz, coo);
-            assert_eq!(advice.bytes, matrix.hyb_bytes()[advice.width] as u128);
+            assert_eq!(advice.bytes, csr.to_hyb(advice.rule)?.bytes() as u128);
         }
         Ok(())
     })

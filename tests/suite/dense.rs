@@ -150,3 +150,32 @@ fn the_diagonal_of_every_named_matrix_is_the_same_in_every_format() -> Result<()
         Ok(())
     })
 }
+
+#[test]
+fn coefficients_may_come_from_the_device() -> Result<()> {
+    use gpusparse::algebra::Coefficient;
+    fn check<T: Scalar>() -> Result<()> {
+        let numbers =
+            |values: [f64; 2]| DeviceVector::<T>::upload(&values.map(|it| T::from(T::real(it))));
+        let (x, mut y) = (numbers([0.0, 4.0])?, numbers([1.0, 2.0])?);
+        let (norm, dot) = (x.norm_on_device()?, x.dotc_on_device(&y)?);
+        assert_eq!([norm.get()?, dot.get()?], [T::from(x.norm()?), x.dotc(&y)?]);
+        y.axpby_with(-Coefficient::ratio(&dot, &norm), &x, Coefficient::of(&norm))?;
+        assert_eq!(y.to_vec()?, numbers([4.0, 0.0])?.to_vec()?);
+        y.scale_with(Coefficient::inverse(&dot))?;
+        assert_eq!(y.to_vec()?, numbers([0.5, 0.0])?.to_vec()?);
+        Ok(())
+    }
+    for_each_type!(check)
+}
+
+#[test]
+fn thin_matrices_transpose() -> Result<()> {
+    for shape in [(1, 2100), (2100, 1), (3, 700), (700, 2), (17, 70)] {
+        let elements: Vec<f32> = (0..shape.0 * shape.1).map(|k| k as f32).collect();
+        let expected: Vec<f32> =
+            (0..elements.len()).map(|k| elements[k % shape.0 * shape.1 + k / shape.0]).collect();
+        assert_eq!(DeviceMatrix::upload(shape, &elements)?.transpose()?.to_vec()?, expected);
+    }
+    Ok(())
+}

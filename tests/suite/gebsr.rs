@@ -140,3 +140,13 @@ fn blocks_convert_to_other_blocks_and_to_hyb_with_their_fill() -> Result<()> {
         assert_hyb(&gebsr.to_hyb(HybWidth::Mean)?, &filled, HybWidth::Mean)
     })
 }
+
+#[test]
+fn tall_blocks_are_the_same_whether_searched_or_sorted() -> Result<()> {
+    for matrix in [scattered::<f64>((300, 900), 700), dense((130, 20))] {
+        [(9, 2), (33, 1), (128, 2)]
+            .into_iter()
+            .try_for_each(|block| check_gebsr(&matrix, block.into()))?;
+    }
+    Ok(())
+}

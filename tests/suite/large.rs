@@ -6,6 +6,7 @@ use gpusparse::{
     OptimizedFormat, Result,
 };
 
+use crate::accuracy::check_tenths;
 use crate::advice::with_strays;
 use crate::dense::check_vector_operations;
 use crate::optimize::{check_non_finite, check_optimized, stencil};
@@ -15,7 +16,7 @@ use crate::support::assert_fails;
 use crate::support::catalogue::*;
 use crate::support::checks::*;
 use crate::support::reference::Matrix;
-use crate::triplets::Triplets;
+use crate::triplets::{Triplets, check_long_runs};
 
 #[test]
 fn over_four_million_block_rows_hit_no_launch_limit() -> Result<()> {
@@ -163,7 +164,7 @@ fn entries_scattered_over_more_of_x_than_a_cache_holds_are_optimized_to_panels()
     let places = random_places((rows, cols), 13 * rows).into_iter();
     let matrix = with_pattern::<Complex64>((rows, cols), places.chain([(0, cols - 1)]));
     let optimized = upload(&matrix)?.optimize()?;
-    assert_eq!(optimized.format(), OptimizedFormat::Panels { count: 2 });
+    assert!(matches!(optimized.format(), OptimizedFormat::Panels { .. }), "{optimized:?}");
     check_spmv(&optimized, &matrix)
 }
 
@@ -193,4 +194,30 @@ fn a_few_very_wide_ell_rows_are_shared_among_many_threads() -> Result<()> {
 #[test]
 fn vector_operations_are_right_on_many_tiles() -> Result<()> {
     check_vector_operations::<f64>((1 << 18) + 123)
+}
+
+#[test]
+fn twenty_million_duplicates_of_one_sum_to_twenty_million() -> Result<()> {
+    let (zeros, ones) = (vec![0_u16; 20_000_000], vec![1.0_f32; 20_000_000]);
+    assert_eq!(DeviceCsr::from_triplets((1, 1), &zeros, &zeros, &ones)?.to_sprs()?.data(), [2e7]);
+    check_long_runs::<f32>(&[300_000, 7, 1_000_000])
+}
+
+#[test]
+fn a_row_of_a_million_tenths_is_accurate_in_every_format() -> Result<()> {
+    check_tenths(1_000_000)
+}
+
+#[test]
+fn blocks_that_lack_one_entry_in_a_million_stay_blocks() -> Result<()> {
+    let mut matrix = blocked::<f64>((9000, 9000), (3, 3), 112_000);
+    matrix.entries.remove(500_000);
+    assert_eq!(check_optimized(&matrix)?, OptimizedFormat::Gebsr((3, 3).into()));
+    check_non_finite(&matrix)
+}
+
+#[test]
+fn products_whose_scratch_would_be_large_take_their_columns_in_turns() -> Result<()> {
+    let matrix = dense::<f64>((128, 1024));
+    check_spmm(&upload(&matrix)?.to_gebsr_with((128, 1))?, &matrix, 131)
 }

@@ -3,11 +3,13 @@
 
 mod support;
 
+mod accuracy;
 mod advice;
 mod broken_input;
 mod compress;
 mod dense;
 mod devices;
+mod errors;
 mod gebsr;
 mod hyb;
 #[cfg(feature = "faer")]

@@ -1,9 +1,10 @@
 //! The operator that `optimize` picks.
 
 use fastrand::Rng;
-use gpusparse::{DeviceMatrix, DeviceVector, OptimizedFormat, Result, Scalar};
+use gpusparse::{DeviceMatrix, DeviceVector, Optimized, OptimizedFormat, Result, Scalar};
 
 use crate::advice::with_strays;
+use crate::refresh::part_of;
 use crate::support::catalogue::*;
 use crate::support::checks::*;
 use crate::support::for_each_type;
@@ -22,7 +23,30 @@ pub fn check_optimized<T: Scalar>(matrix: &Matrix<T>) -> Result<OptimizedFormat>
     assert_eq!(upload(matrix)?.optimize()?.format(), optimized.format());
     check_spmv(&optimized, matrix)?;
     check_spmm(&optimized, matrix, 2)?;
+    assert_bits(
+        "diagonal",
+        &optimized.diagonal()?.to_vec()?,
+        &upload(matrix)?.diagonal()?.to_vec()?,
+    );
+    check_new_values(optimized.clone(), matrix)?;
+    assert_eq!(optimized.nnz(), matrix.nnz());
+    assert_csr(&optimized.to_csr()?, matrix)?;
     Ok(optimized.format())
+}
+
+/// Refreshes from a part of the pattern, then twice from an equal one.
+fn check_new_values<T: Scalar>(mut optimized: Optimized<T>, old: &Matrix<T>) -> Result<()> {
+    let ((part, whole), format) = (part_of(old), optimized.format());
+    optimized.refresh(&upload(&part)?)?;
+    check_spmv(&optimized, &whole)?;
+    let mut csr = upload(old)?;
+    for new in [whole, with_fragile_values(old)] {
+        csr.update_from(&new.to_sprs())?;
+        optimized.refresh(&csr)?;
+        assert_csr(&optimized.to_csr()?, &new)?;
+    }
+    assert_eq!(optimized.format(), format);
+    Ok(())
 }
 
 /// With infinities and NaN in `x`, each row must give what its stored entries alone give.
@@ -44,7 +68,9 @@ pub fn check_non_finite(matrix: &Matrix<f64>) -> Result<()> {
         expected[row] += value * x[col];
     }
     let by_vector = optimized.mul_vec(&DeviceVector::upload(&x)?)?.to_vec()?;
-    let by_matrix = optimized.mul_mat(&DeviceMatrix::upload((x.len(), 1), &x)?)?.to_vec()?;
+    let twice: Vec<f64> = x.iter().flat_map(|&element| [element; 2]).collect();
+    let by_matrix = optimized.mul_mat(&DeviceMatrix::upload((x.len(), 2), &twice)?)?.to_vec()?;
+    let by_matrix = by_matrix.into_iter().step_by(2).collect();
     for y in [by_vector, by_matrix] {
         let is_wrong = |&i: &usize| y[i] != expected[i] && !(y[i].is_nan() && expected[i].is_nan());
         assert_eq!((0..expected.len()).find(is_wrong), None, "as {}", optimized.format());
@@ -52,13 +78,14 @@ pub fn check_non_finite(matrix: &Matrix<f64>) -> Result<()> {
     Ok(())
 }
 
-/// Matrices with regular rows, exact blocks, nearly full blocks and no structure.
-fn structures<T: Scalar>() -> [Matrix<T>; 5] {
+/// Matrices with regular rows, exact blocks, nearly full blocks, half-full ones and no structure.
+fn structures<T: Scalar>() -> [Matrix<T>; 6] {
     [
         stencil(23),
         blocked((40, 40), (3, 3), 200),
         blocked((5, 6), (16, 16), 8),
         blocked((40, 40), (4, 4), 100).filter(|&(row, col, _)| (row + 3 * col) % 101 != 0),
+        blocked((40, 40), (4, 4), 100).filter(|&(row, col, _)| (row + col) % 2 != 0),
         with_row_lengths(70_000, &[4, 0, 300, 9, 1, 1, 40, 2]),
     ]
 }
@@ -72,10 +99,16 @@ fn every_structure_multiplies_in_every_type() -> Result<()> {
 }
 
 #[test]
-fn the_format_follows_the_structure_and_never_adds_fill() -> Result<()> {
+fn the_format_follows_the_structure() -> Result<()> {
     use OptimizedFormat::{Csr, Gebsr, ShortCsr, Stencil};
-    let expected =
-        [Stencil { diagonals: 5 }, Gebsr((3, 3).into()), Gebsr((16, 16).into()), ShortCsr, Csr];
+    let expected = [
+        Stencil { diagonals: 5 },
+        Gebsr((3, 3).into()),
+        Gebsr((16, 16).into()),
+        Gebsr((4, 4).into()),
+        ShortCsr,
+        Csr,
+    ];
     for (matrix, format) in structures::<f64>().iter().zip(expected) {
         assert_eq!(upload(matrix)?.optimize()?.format(), format);
     }
@@ -123,5 +156,17 @@ fn the_operator_keeps_its_values_when_its_source_changes() -> Result<()> {
         csr.update_from(&matrix.map(|_| 9.0).to_sprs())?;
         check_spmv(&optimized, &matrix)?;
     }
+    Ok(())
+}
+
+#[test]
+fn an_entry_with_the_very_bits_of_a_hole_is_still_an_entry() -> Result<()> {
+    let mut matrix =
+        blocked::<f64>((9, 9), (4, 4), 20).filter(|it| it.0 * it.1 % 41 != 7).map(|_| 1.0);
+    matrix.entries[0].2 = f64::from_bits(0x7ff4_a5c3 << 32);
+    let optimized = upload(&matrix)?.optimize()?;
+    assert_eq!(optimized.format(), OptimizedFormat::Gebsr((4, 4).into()));
+    assert!(optimized.mul_vec(&vec![1.0; 36].into())?.to_vec()?[matrix.entries[0].0].is_nan());
+    assert_eq!(optimized.to_csr()?.nnz(), matrix.nnz());
     Ok(())
 }

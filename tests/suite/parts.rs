@@ -122,6 +122,6 @@ fn bytes_are_those_of_the_arrays() -> Result<()> {
     };
     assert_eq!(csr.bytes(), 4 * offset + 3 * (4 + 8));
     assert_eq!(csr.to_gebsr_with((2, 1))?.bytes(), 3 * offset + 3 * (4 + 2 * 8));
-    assert_eq!(csr.to_hyb(1)?.bytes(), 3 * (4 + 8) + (4 + 4 + 8));
+    assert_eq!(csr.to_hyb(1)?.bytes(), 3 * (4 + 8) + (4 + 4 + 8) + 2 * 4 * offset);
     Ok(())
 }

@@ -16,7 +16,8 @@ pub fn check_prune<T: Scalar>(matrix: &Matrix<T>, fraction: f64) -> Result<()> {
     };
     let mut entries = matrix.entries.clone();
     entries.sort_by_key(|entry| size(entry.2));
-    let kept = entries.split_off((fraction * matrix.nnz() as f64) as usize);
+    let len = matrix.nnz();
+    let kept = entries.split_off((1..=len).filter(|&k| k as f64 / len as f64 <= fraction).count());
     let pruned = upload(matrix)?.prune(fraction)?;
     assert_csr(&pruned, &Matrix::new(matrix.shape, kept))
 }
@@ -80,5 +81,17 @@ fn a_fraction_outside_zero_to_one_is_an_error() -> Result<()> {
     for (fraction, text) in [(-0.1, "-0.1"), (1.5, "1.5"), (f64::NAN, "NaN")] {
         assert_fails!(csr.prune(fraction), InvalidFraction, text);
     }
+    Ok(())
+}
+
+#[test]
+fn a_fraction_counts_as_it_is_written() -> Result<()> {
+    let csr = upload(&dense::<f64>((10, 10)))?;
+    for percent in [0, 1, 7, 14, 28, 29, 55, 57, 58, 99, 100] {
+        let fraction = percent as f64 / 100.0;
+        assert_eq!(csr.prune(fraction)?.nnz(), 100 - percent);
+    }
+    assert_eq!(csr.prune(0.29_f64.next_down())?.nnz(), 72);
+    assert_eq!(upload(&dense::<f64>((7, 7)))?.prune(1.0 / 49.0)?.nnz(), 48);
     Ok(())
 }

@@ -98,30 +98,75 @@ fn blocks_from_parts_take_the_values_of_their_own_csr_form() -> Result<()> {
 }
 
 #[test]
-fn a_different_pattern_is_an_error_that_leaves_the_matrix_as_it_was() -> Result<()> {
+fn an_entry_outside_the_pattern_is_an_error_that_says_where_and_changes_nothing() -> Result<()> {
     let old = parse("1 2 0 0; 0 0 3 0; 0 0 0 4");
     let mut csr = upload(&old)?;
     let (mut gebsr, mut hyb) = (csr.to_gebsr_with((2, 2))?, csr.to_hyb(1)?);
+    let mut optimized = csr.optimize()?;
     let others = [
-        ("one column moved", "9 9 0 0; 0 0 9 0; 0 0 9 0"),
-        ("only the offsets differ", "9 0 0 0; 0 9 9 0; 0 0 0 9"),
-        ("one entry fewer", "9 9 0 0; 0 0 9 0; 0 0 0 0"),
-        ("one entry more", "9 9 0 0; 0 0 9 9; 0 0 0 9"),
-        ("one column more", "9 9 0 0 0; 0 0 9 0 0; 0 0 0 9 0"),
-        ("one row more", "9 9 0 0; 0 0 9 0; 0 0 0 9; 0 0 0 0"),
+        ("9 9 0 0; 0 0 9 0; 0 9 0 0", "no entry at row 2, column 1"),
+        ("9 9 0 0; 0 0 9 0; 9 9 0 9", "no entry at row 2, column 0"),
+        ("9 9 0 0 0; 0 0 9 0 0; 0 0 0 9 0", "they are 3x5, but it is 3x4"),
+        ("9 9 0 0; 0 0 9 0; 0 0 0 9; 0 0 0 0", "they are 4x4, but it is 3x4"),
     ];
-    for (name, other) in others {
-        println!("{name}");
+    for (other, cause) in others {
         let other = parse(other).to_sprs();
-        assert_fails!(csr.update_from(&other), PatternMismatch);
-        assert_fails!(csr.update_from(&other.to_csc()), PatternMismatch);
+        assert_fails!(csr.update_from(&other), PatternMismatch, cause);
+        assert_fails!(csr.update_from(&other.to_csc()), PatternMismatch, cause);
         let other = DeviceCsr::upload(&other)?;
-        assert_fails!(gebsr.refresh(&other), PatternMismatch);
-        assert_fails!(hyb.refresh(&other), PatternMismatch);
+        assert_fails!(gebsr.refresh(&other), PatternMismatch, cause);
+        assert_fails!(hyb.refresh(&other), PatternMismatch, cause);
+        assert_fails!(optimized.refresh(&other), PatternMismatch, cause);
     }
+    // These would fit the blocks.
+    for other in ["9 9 0 0; 0 0 9 0; 0 0 9 0", "9 0 0 0; 0 9 9 0; 0 0 0 9"].map(parse) {
+        assert_fails!(csr.update_from(&other.to_sprs()), PatternMismatch);
+        assert_fails!(hyb.refresh(&upload(&other)?), PatternMismatch);
+    }
+    assert_csr(&optimized.to_csr()?, &old)?;
     assert_csr(&csr, &old)?;
     assert_gebsr(&gebsr, &old, (2, 2).into())?;
     assert_hyb(&hyb, &old, 1.into())
+}
+
+/// Some of the entries of `stored` with new values, and all of its entries with those or with 0.
+pub fn part_of<T: Scalar>(stored: &Matrix<T>) -> (Matrix<T>, Matrix<T>) {
+    let is_kept = |row: usize, col: usize| (row + 2 * col) % 3 != 0;
+    let mut whole = stored.map(|value| value + T::one());
+    whole.entries.iter_mut().filter(|it| !is_kept(it.0, it.1)).for_each(|it| it.2 = T::zero());
+    (whole.filter(|it| is_kept(it.0, it.1)), whole)
+}
+
+#[test]
+fn entries_that_the_new_matrix_lacks_become_zero() -> Result<()> {
+    for_each_matrix::<f64>(&|old| {
+        let ((part, whole), mut csr) = (part_of(old), upload(old)?);
+        let (mut hyb, new) = (csr.to_hyb(2)?, upload(&part)?);
+        for block in [(1, 1), (3, 2)].map(BlockShape::from) {
+            let mut gebsr = csr.to_gebsr_with(block)?;
+            gebsr.refresh(&new)?;
+            assert_gebsr(&gebsr, &whole, block)?;
+        }
+        csr.update_from(&part.to_sprs())?;
+        assert_csr(&csr, &whole)?;
+        drop(csr);
+        hyb.refresh(&new)?;
+        assert_hyb(&hyb, &whole, 2.into())
+    })
+}
+
+#[test]
+fn a_sum_that_dropped_stored_zeros_fits_and_so_does_the_fill_of_blocks() -> Result<()> {
+    let mut mass = parse("1 2 0; 0 3 0; 0 0 4").to_sprs();
+    mass.data_mut()[1] = 0.0;
+    let (mut csr, sum) = (DeviceCsr::upload(&mass)?, &mass + &mass);
+    assert_eq!(sum.nnz(), 3);
+    csr.update_from(&sum)?;
+    assert_eq!(csr.to_sprs()?.data(), [2.0, 0.0, 6.0, 8.0]);
+    let mut blocks = csr.to_gebsr_with((2, 2))?;
+    blocks.refresh(&blocks.to_csr()?)?;
+    assert_eq!(blocks.to_sprs()?.data(), [2.0, 0.0, 0.0, 6.0, 8.0]);
+    Ok(())
 }
 
 #[test]

@@ -100,3 +100,15 @@ fn dense_matrices_transpose_across_tiles() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn runs_of_empty_rows_may_start_and_end_anywhere() -> Result<()> {
+    let cols = [0, 1, 255, 511, 512, 768, 1025, 1278, 1535, 1536, 1793, 40_000, 40_255, 40_256];
+    for (first, width) in [(0, 40_257), (0, 40_511), (3, 40_704), (5, 70_000)] {
+        check_transpose(&with_pattern::<f32>(
+            (2, width),
+            cols[first..].iter().map(|&col| (col % 2, col)),
+        ))?;
+    }
+    Ok(())
+}

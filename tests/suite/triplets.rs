@@ -5,7 +5,7 @@ use gpusparse::{Assembly, DeviceCsr, DeviceTriplets, DeviceVector, Result, Scala
 
 use crate::support::catalogue::*;
 use crate::support::checks::*;
-use crate::support::reference::{Entry, Matrix};
+use crate::support::reference::{Entry, Matrix, modulus, number};
 use crate::support::{assert_fails, for_each_type};
 
 pub struct Triplets<T> {
@@ -75,9 +75,41 @@ fn a_sum_depends_on_the_input_order_and_stays_stored_when_it_is_zero() -> Result
 }
 
 #[test]
-fn a_run_of_duplicates_may_span_tiles() -> Result<()> {
-    Triplets::<f32>::random((1, 1), 4200).check()?;
-    Triplets::<f32>::random((2, 1), 2500).check_assembly()
+fn runs_of_up_to_128_duplicates_keep_their_order_across_tiles() -> Result<()> {
+    let lengths = (0..45).map(|run| if run % 3 == 0 { 128 } else { 127 - run });
+    let rows: Vec<usize> =
+        lengths.enumerate().flat_map(|(row, length)| vec![row; length]).collect();
+    let values = random_values::<f32>(&mut Rng::with_seed(6), rows.len());
+    let triplets = Triplets { shape: (45, 1), cols: vec![0; rows.len()], rows, values };
+    triplets.check()?;
+    triplets.check_assembly()
+}
+
+/// Sums so many copies of 0.1 in each row, at once and by a plan.
+pub fn check_long_runs<T: Scalar>(lengths: &[usize]) -> Result<()> {
+    let rows = lengths.iter().enumerate().flat_map(|(row, &length)| vec![row; length]);
+    let (shape, rows): (_, Vec<usize>) = ((lengths.len(), 1), rows.collect());
+    let (tenth, cols): (T, _) = (number(0.1, -0.1), vec![0; rows.len()]);
+    let values = vec![tenth; rows.len()];
+    let sums = DeviceCsr::from_triplets(shape, &rows, &cols, &values)?.to_sprs()?;
+    assert_bits(
+        "sums",
+        Assembly::new(shape, &rows, &cols)?.assemble(&values)?.to_sprs()?.data(),
+        sums.data(),
+    );
+    for (&sum, &length) in sums.data().iter().zip(lengths) {
+        let exact = tenth * T::real(length as f64);
+        assert!(modulus(sum - exact) <= 2e-6 * modulus(exact), "{length} terms give {sum}");
+    }
+    Ok(())
+}
+
+#[test]
+fn long_runs_of_duplicates_are_accurate_wherever_they_end() -> Result<()> {
+    fn check<T: Scalar>() -> Result<()> {
+        check_long_runs::<T>(&[129, 895, 1024, 1, 2047, 1000, 153, 3, 4200])
+    }
+    for_each_type!(check)
 }
 
 #[test]

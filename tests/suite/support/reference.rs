@@ -231,7 +231,7 @@ impl<T: Scalar> Matrix<T> {
         parts
     }
 
-    /// The size of the HYB matrix at each width from 0 to the longest row.
+    /// The size of the ELL and COO arrays at each width from 0 to the longest row.
     pub fn hyb_bytes(&self) -> Vec<usize> {
         let mut lengths = self.row_lengths();
         let mut sizes = Vec::new();

@@ -1,0 +1,46 @@
+// Products of a vector with the ELL part of HYB, and with a stencil. Neighbouring threads take
+// neighbouring rows, or slices of rows (see slices.hip), so every read of the matrix is coalesced.
+//
+// A thread does little besides waiting for memory, so there should be as many as will fit.
+#define REGISTERS (VALUE_IS_COMPLEX ? FIVE_EIGHTHS : ALL_THREADS)
+#include "product/ell_row.h"
+#include "product/operands.h"
+
+// With fewer, a GPU cannot start groups as fast as they finish narrow rows.
+EXPORTED constexpr u32 GROUP_ROWS = 2 * GROUP_THREADS;
+
+template <bool IS_STENCIL>
+FN void multiply_rows(Ell ell, Value const* values, Operands dense, Update update) {
+  Tile own = tile_of(ell.rows, group_index(), GROUP_ROWS);
+  u32 first = own.first;
+  if constexpr (IS_SERIAL) {
+    // A lone thread reads in the order of memory by taking a slot of all its rows at a time.
+    Value sums[GROUP_ROWS] = {};
+    for (u32 slot = 0; slot < ell.width; slot++) {
+      for (u32 i = 0; i < own.count; i++) {
+        u32 col = ell.col<IS_STENCIL>(first + i, slot);
+        if (col != PADDING)
+          sums[i] = multiply_add(values[ell.at(first + i, slot)], dense.x[col], sums[i]);
+      }
+    }
+    for (u32 i = 0; i < own.count; i++) update.apply(sums[i], dense.y + first + i);
+  } else {
+    for_each(own.count, [&](u32 i) {
+      update.apply(row_product<IS_STENCIL>(ell, values, dense.x, first + i, 0, 1),
+                   dense.y + first + i);
+    });
+  }
+}
+
+KERNEL ell_spmv(Ell ell, Value const* values, u32 slices, Operands dense, Update update) {
+  if (slices == 1) return multiply_rows<false>(ell, values, dense, update);
+  Tile own = tile_of(i64(slices) * ell.rows, group_index(), GROUP_ROWS);
+  for_each(own.count, [&](u32 i) {
+    u32 t = own.first + i;
+    dense.y[t] = row_product<false>(ell, values, dense.x, t % ell.rows, t / ell.rows, slices);
+  });
+}
+
+KERNEL stencil_spmv(Ell ell, Value const* values, Operands dense, Update update) {
+  multiply_rows<true>(ell, values, dense, update);
+}

@@ -1,0 +1,31 @@
+// Finishes a product with ELL whose rows were shared out. Too few rows cannot fill a GPU, and a
+// very long one is too much for one sum. So a row's slots are dealt in turn to several *slices*,
+// each of which leaves a matrix of *shares* with the shape of y.
+#define REGISTERS ROOMY
+#include "primitives/sums.h"
+#include "product/operands.h"
+
+// Adds the later slices to the first few, which are `kept` of the `count` shares.
+KERNEL fold_slices(Value* shares, i64 count, i64 kept) {
+  Tile own = tile_of(kept, group_index(), GROUP_THREADS);
+  for_each(own.count, [&](u32 i) {
+    Value sum = {};
+    UNROLL_BY(8) for (i64 k = own.first + i; k < count; k += kept) sum = sum + shares[k];
+    shares[own.first + i] = sum;
+  });
+}
+
+// A group takes so few elements of y that each gets a team.
+EXPORTED constexpr u32 GROUP_ELEMENTS = 16;
+
+KERNEL add_slices(Value const* shares, u32 slices, Operands dense, Update update) {
+  i64 elements = i64(dense.y_rows) * dense.cols;
+  Tile own = tile_of(elements, group_index(), GROUP_ELEMENTS);
+  add_up(own.count, [&](u32 i) {
+    i64 element = own.first + i;
+    Value* y = dense.y + element / dense.cols * dense.y_stride + element % dense.cols;
+    return sum_of(
+        slices, [=](u32 slice) { return widened(shares[slice * elements + element]); },
+        [=](Total sum) { update.apply(rounded(sum), y); });
+  });
+}

@@ -1,0 +1,3 @@
+//! Arithmetic that stays on the device.
+
+pub use crate::dense::{Coefficient, DeviceScalar};
