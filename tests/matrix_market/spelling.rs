@@ -1,0 +1,55 @@
+//! The ways in which programs and people write the same file.
+
+use crate::support::*;
+
+#[test]
+fn layout_does_not_change_the_matrix() {
+    let plain = file(REAL, "2 2 2;1 1 1.5;2 1 -3");
+    for text in [
+        plain.replace('\n', "\r\n"),
+        plain.replace('\n', "\r"),
+        plain.replace('\n', " \n\n \t"),
+        plain.replace('\n', " % why\n% more\n"),
+        plain.replace(' ', "\t"),
+        plain.to_lowercase(),
+        plain.to_uppercase(),
+        plain.trim_end().to_owned(),
+        plain[1..].to_owned(),
+        format!("\u{feff}{plain}"),
+        format!("\n{plain}\n\n"),
+    ] {
+        assert_eq!(entries::<f64>(&text), "1 1 1.5;2 1 -3", "{text:?}");
+    }
+}
+
+#[test]
+fn comments_may_have_any_encoding() {
+    let text = b"%%MatrixMarket matrix array real general\n% caf\xe9\n1 1\n%\xff\0\n2";
+    assert_eq!(entries::<f64>(text), "1 1 2");
+}
+
+#[test]
+fn numbers_read_as_c_and_fortran_print_them() {
+    for (word, expected) in [
+        ("+1.0E+00", 1.0),
+        ("12.", 12.0),
+        ("-.5", -0.5),
+        ("2.5D-01", 0.25),
+        ("19223372036854775808", 19223372036854775808.0),
+        ("-Infinity", f64::NEG_INFINITY),
+        ("1e999", f64::INFINITY),
+        ("1e-999", 0.0),
+        ("NaN", f64::NAN),
+        ("-nan(ind)", -f64::NAN),
+    ] {
+        let matrix = read::<f64>(file(REAL, &format!("1 1 1;+1 01 {word}"))).unwrap();
+        assert_eq!(matrix.data()[0].to_bits(), expected.to_bits(), "{word}");
+    }
+}
+
+#[test]
+fn gzip_members_may_end_anywhere() {
+    let text = file(REAL, "2 2 2;1 1 1.5;2 1 -3");
+    let members: Vec<u8> = text.as_bytes().chunks(7).flat_map(gzip).collect();
+    assert_eq!(entries::<f64>(members), "1 1 1.5;2 1 -3");
+}
