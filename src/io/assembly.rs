@@ -6,17 +6,22 @@
 use std::mem;
 use std::ops::Range;
 
-use rayon::prelude::*;
+use num_complex::Complex64;
 use sprs::{CompressedStorage, CsMat};
 
 use super::body::Piece;
 use super::header::Header;
-use super::problem::{Problem, reserve};
+use super::memory::{make_room, zeros};
+use super::problem::Problem;
 use crate::runtime::host_memory;
 use crate::scalar::Scalar;
 
 /// In a shuffled file every band scans every entry, so more bands than this only add work.
 const MAX_BANDS: usize = 8;
+
+/// The most duplicates that are summed in the value type. Single precision drifts over a longer
+/// run: it stops counting ones at 2^24.
+const SHORT_RUN: usize = 128;
 
 pub(super) fn to_csr<T: Scalar>(
     header: &Header,
@@ -25,8 +30,7 @@ pub(super) fn to_csr<T: Scalar>(
     let shape = (header.rows as usize, header.cols as usize);
     let mut offsets = zeros(shape.0 + 1)?;
     let cursors = &mut offsets[1..];
-    let mut sources = Vec::new();
-    reserve(&mut sources, pieces.len())?;
+    let mut sources = host_memory::reserve(pieces.len())?;
     sources.extend(pieces.into_iter().map(|piece| count_rows(piece, cursors)));
     let mut total = 0;
     for cursor in cursors.iter_mut() {
@@ -42,14 +46,6 @@ pub(super) fn to_csr<T: Scalar>(
     // SAFETY: the offsets ascend from 0 to the length of both arrays, the parser checked each
     // index against the shape, and each row is now sorted and free of duplicates.
     Ok(unsafe { CsMat::new_unchecked(CompressedStorage::CSR, shape, offsets, indices, values) })
-}
-
-/// A short file may claim any number of rows, so this checks that the memory is really there.
-fn zeros<T: Clone + Default + Send>(count: usize) -> Result<Vec<T>, Problem> {
-    let bytes = count as u128 * size_of::<T>() as u128;
-    let mut zeros = host_memory::reserve(count).map_err(|_| Problem::OutOfMemory { bytes })?;
-    zeros.par_extend(rayon::iter::repeat_n(T::default(), count));
-    Ok(zeros)
 }
 
 /// A piece with the rows that it reaches, so that the other bands can pass it by.
@@ -153,13 +149,13 @@ impl<T: Scalar> Band<'_, T> {
 }
 
 /// A stable sort by column. The standard one would abort where it cannot allocate.
-fn sort_row<T: Copy>(
+fn sort_row<T: Scalar>(
     indices: &mut [usize],
     values: &mut [T],
     scratch: &mut Vec<(usize, usize, T)>,
 ) -> Result<(), Problem> {
     scratch.clear();
-    reserve(scratch, indices.len())?;
+    make_room(scratch, indices.len())?;
     scratch.extend((0..indices.len()).map(|place| (indices[place], place, values[place])));
     scratch.sort_unstable_by_key(|&(col, place, _)| (col, place));
     for (place, &(col, _, value)) in scratch.iter().enumerate() {
@@ -168,23 +164,32 @@ fn sort_row<T: Copy>(
     Ok(())
 }
 
-/// Adds each duplicate in sorted rows to the entry before it, and closes the gaps.
+/// Replaces each run of duplicates in sorted rows with its sum, and closes the gaps.
 fn sum_duplicates<T: Scalar>(offsets: &mut [usize], indices: &mut Vec<usize>, values: &mut Vec<T>) {
     let (mut start, mut kept) = (0, 0);
     for end in &mut offsets[1..] {
-        for place in start..*end {
-            let (col, value) = (indices[place], values[place]);
-            if place > start && col == indices[kept - 1] {
-                values[kept - 1] += value;
-            } else {
-                (indices[kept], values[kept]) = (col, value);
-                kept += 1;
-            }
+        while start < *end {
+            let col = indices[start];
+            let run = indices[start..*end].iter().take_while(|&&other| other == col).count();
+            (indices[kept], values[kept]) =
+                (col, sum(values[start], &values[start + 1..start + run]));
+            start += run;
+            kept += 1;
         }
-        start = mem::replace(end, kept);
+        *end = kept;
     }
     indices.truncate(kept);
     indices.shrink_to_fit();
     values.truncate(kept);
     values.shrink_to_fit();
+}
+
+/// Starts from `first`, since adding it to 0 would change a -0.0 or a NaN.
+fn sum<T: Scalar>(first: T, rest: &[T]) -> T {
+    if rest.len() < SHORT_RUN {
+        return rest.iter().fold(first, |sum, &value| sum + value);
+    }
+    let widen = |value: T| Complex64::new(value.re_im().0.into(), value.re_im().1.into());
+    let sum = rest.iter().fold(widen(first), |sum, &value| sum + widen(value));
+    T::from_re_im(T::real(sum.re), T::real(sum.im))
 }

@@ -9,8 +9,10 @@ use rayon::prelude::*;
 
 use super::header::{Banner, Field, Format, Header, Object, Symmetry};
 use super::input::{BLOCK_BYTES, Input};
-use super::problem::{Problem, reserve};
+use super::memory::make_room;
+use super::problem::Problem;
 use super::scanner::{Scanner, line_length};
+use crate::runtime::host_memory;
 use crate::scalar::Scalar;
 
 /// Enough pieces to a block that the threads finish it together.
@@ -85,7 +87,7 @@ pub(super) fn read<T: Scalar>(
             }
             if !listed.is_empty() {
                 listed.shrink_to_fit();
-                reserve(&mut pieces, 1)?;
+                make_room(&mut pieces, 1)?;
                 pieces.push(Piece { listed, banner });
             }
         }
@@ -117,8 +119,7 @@ fn parse<T: Scalar>(
     limit: u64,
     line: &mut u64,
 ) -> Result<Vec<Entry<T>>, Problem> {
-    let mut listed = Vec::new();
-    reserve(&mut listed, memchr_iter(b'\n', text).count())?;
+    let mut listed = host_memory::reserve(memchr_iter(b'\n', text).count())?;
     let mut words = Scanner::new(text);
     while !words.is_finished() {
         *line += 1;
@@ -129,7 +130,7 @@ fn parse<T: Scalar>(
                     header.entries
                 )));
             }
-            reserve(&mut listed, 1)?;
+            make_room(&mut listed, 1)?;
             listed.push(parse_entry(&mut words, header)?);
         }
         words.end_line()?;

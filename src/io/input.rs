@@ -8,7 +8,8 @@ use std::path::Path;
 use flate2::bufread::MultiGzDecoder;
 use memchr::memrchr2;
 
-use super::problem::{Problem, reserve};
+use super::memory::make_room;
+use super::problem::Problem;
 use super::scanner::line_length;
 
 /// The text read at once, and so the longest line. A fuzzer's short inputs must span blocks too.
@@ -89,7 +90,7 @@ impl Source {
     /// Replaces `block` with the next lines. It is left empty at the end of the file.
     fn read_block(&mut self, block: &mut Vec<u8>) -> Result<(), Problem> {
         block.clear();
-        reserve(block, BLOCK_BYTES)?;
+        make_room(block, BLOCK_BYTES)?;
         block.append(&mut self.unfinished_line);
         let room = BLOCK_BYTES - block.len();
         if self.text.by_ref().take(room as u64).read_to_end(block)? < room {
@@ -104,7 +105,7 @@ impl Source {
             ))
         })?;
         let end = last_break + line_length(&block[last_break..]);
-        reserve(&mut self.unfinished_line, BLOCK_BYTES - end)?;
+        make_room(&mut self.unfinished_line, BLOCK_BYTES - end)?;
         self.unfinished_line.extend(block.drain(end..));
         Ok(())
     }

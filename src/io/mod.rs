@@ -7,6 +7,7 @@ mod assembly;
 mod body;
 mod header;
 mod input;
+mod memory;
 mod number;
 mod problem;
 mod scanner;

@@ -8,7 +8,8 @@ use crate::error::Error;
 pub(super) enum Problem {
     Io(io::Error),
     Malformed(String),
-    OutOfMemory { bytes: u128 },
+    /// Needs no path. The box keeps the result of parsing a number small.
+    Other(Box<Error>),
 }
 
 impl Problem {
@@ -22,7 +23,7 @@ impl Problem {
         match self {
             Self::Io(source) => Error::Io { path, source },
             Self::Malformed(problem) => Error::MatrixMarket { path, line, problem },
-            Self::OutOfMemory { bytes } => Error::OutOfMemory { device: "host".to_owned(), bytes },
+            Self::Other(error) => *error,
         }
     }
 }
@@ -33,12 +34,10 @@ impl From<io::Error> for Problem {
     }
 }
 
-/// [`Vec::reserve`] that does not abort.
-#[inline]
-pub(super) fn reserve<T>(vec: &mut Vec<T>, additional: usize) -> Result<(), Problem> {
-    vec.try_reserve(additional).map_err(|_| Problem::OutOfMemory {
-        bytes: (vec.len() as u128 + additional as u128) * size_of::<T>() as u128,
-    })
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        Self::Other(Box::new(error))
+    }
 }
 
 /// A word of the file, made short and safe to print on a terminal.

@@ -16,6 +16,23 @@ fn duplicates_are_summed_in_the_order_of_the_file() {
 }
 
 #[test]
+fn many_duplicates_do_not_drift_in_single_precision() {
+    let repeated = |kind, entry: &str| file(kind, &format!("1 1 100000{}", entry.repeat(100_000)));
+    assert_eq!(entries::<f32>(repeated(REAL, ";1 1 0.1")), "1 1 10000");
+    let complex = repeated("coordinate complex general", ";1 1 0.1 -0.2");
+    assert_eq!(entries::<Complex32>(complex), "1 1 10000-20000i");
+}
+
+#[test]
+fn up_to_128_duplicates_are_summed_in_the_value_type() {
+    // In single precision, 2^24 + 1 is 2^24.
+    for (ones, expected) in [(127, "16777216"), (128, "16777344")] {
+        let lines = format!("2 2 {};2 1 -0;1 2 16777216;2 1 -0{}", ones + 3, ";1 2 1".repeat(ones));
+        assert_eq!(entries::<f32>(file(REAL, &lines)), format!("1 2 {expected};2 1 -0"));
+    }
+}
+
+#[test]
 fn patterns_integers_and_reals_read_as_any_type() {
     for (field, value) in [("pattern", ""), ("integer", "1"), ("real", "1.0")] {
         let kind = format!("coordinate {field} general");
