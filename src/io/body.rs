@@ -158,10 +158,8 @@ fn parse_entry<T: Scalar>(words: &mut Scanner, header: &Header) -> Result<Entry<
 
 #[inline(always)]
 fn parse_index(words: &mut Scanner, name: &str, side: u32) -> Result<u32, Problem> {
-    match words.whole_number(|index| (1..=side.into()).contains(&index)) {
-        Ok(index) => Ok(index as u32 - 1),
-        Err(word) => Err(bad_index(name, side, word)),
-    }
+    let is_inside = |index| (1..=side.into()).contains(&index);
+    Ok(words.whole_number(is_inside, |word| bad_index(name, side, word))? as u32 - 1)
 }
 
 #[cold]

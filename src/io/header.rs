@@ -144,10 +144,8 @@ impl Header {
     }
 
     fn parse_sizes(banner: Banner, mut words: Scanner) -> Result<Self, Problem> {
-        let mut side = |name| {
-            let side = words.whole_number(|side| side <= MAX_SIDE);
-            side.map_err(|word| bad_side(name, word))
-        };
+        let mut side =
+            |name| words.whole_number(|side| side <= MAX_SIDE, |word| bad_side(name, word));
         let rows = side("rows")?;
         let cols = match banner.object {
             Object::Matrix => side("columns")?,
@@ -160,8 +158,7 @@ impl Header {
         }
         let entries = match (banner.format, banner.symmetry) {
             (Format::Coordinate, _) => words
-                .whole_number(|_| true)
-                .map_err(|word| Problem::expected("the number of entries", word))?,
+                .whole_number(|_| true, |word| Problem::expected("the number of entries", word))?,
             (Format::Array, Symmetry::General) => rows * cols,
             (Format::Array, Symmetry::Skew) => rows * rows.saturating_sub(1) / 2,
             (Format::Array, _) => rows * (rows + 1) / 2,

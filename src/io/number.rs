@@ -2,6 +2,8 @@
 //!
 //! A NaN other than the default one is spelled as in C, `nan(0x1f)`, with its fraction bits.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, cast};
 use num_traits::Float;
 
@@ -62,22 +64,65 @@ pub(super) fn real_prefix<R: Real>(text: &[u8]) -> Option<(R, usize)> {
     }
 }
 
-/// A word that is no plain finite number: an infinity, a NaN, Fortran's `1.0D+00`, or an error.
+/// A whole number that is spelled as a real, as numpy and MATLAB save one: `1.000000e+00`.
+pub(super) fn whole_from_real(word: &[u8]) -> Result<Option<u64>, Problem> {
+    const EXACT: Range<f64> = 0.0..(1_u64 << f64::MANTISSA_DIGITS) as f64;
+    let value = real_word::<f64>(word).or_else(|| real_word(with_c_exponent(word).as_bytes()));
+    match value.filter(|value| EXACT.contains(value) && *value == *value as u64 as f64) {
+        Some(value) if may_be_rounded(word, value as u64) => {
+            Err(Problem::expected("all digits of a whole number (save it as an integer)", word))
+        }
+        value => Ok(value.map(|value| value as u64)),
+    }
+}
+
+/// Whether `word` ran out of digits before the ones, as `%e` does with 12345678: `1.234568e+07`.
+fn may_be_rounded(word: &[u8], value: u64) -> bool {
+    /// Fewer digits, as in `1.5e6`, are a short spelling and not the precision of a format.
+    const LEAST_PRECISION: u32 = 5;
+    let digits = word
+        .iter()
+        .skip_while(|byte| matches!(byte, b'+' | b'0' | b'.'))
+        .filter(|&&byte| byte != b'.')
+        .take_while(|byte| byte.is_ascii_digit())
+        .count();
+    (LEAST_PRECISION..=value.checked_ilog10().unwrap_or(0)).contains(&(digits as u32))
+}
+
+/// A word that is no plain finite number: an infinity, a NaN, one of Fortran's, or an error.
 #[cold]
 pub(super) fn unusual_real<R: Real>(word: &[u8]) -> Result<R, Problem> {
-    let text = String::from_utf8_lossy(word).to_ascii_lowercase();
-    if let Some(nan) = nan(&text) {
+    if let Some(nan) = nan(&String::from_utf8_lossy(word).to_ascii_lowercase()) {
         return Ok(nan);
     }
-    let text = text.replace('d', "e");
-    let (value, _) = real_prefix::<R>(text.as_bytes())
-        .filter(|&(_, length)| length == text.len())
+    let text = with_c_exponent(word);
+    let value = real_word::<R>(text.as_bytes())
         .ok_or_else(|| Problem::expected("a number such as -1.5e3", word))?;
-    if value.is_infinite() && text.parse().is_ok_and(f64::is_finite) {
+    if value.is_finite() || !word.iter().any(u8::is_ascii_digit) {
+        Ok(value)
+    } else if text.parse().is_ok_and(f64::is_finite) {
         let what = "a number in the range of f32 (read this file in double precision)";
-        return Err(Problem::expected(what, word));
+        Err(Problem::expected(what, word))
+    } else {
+        Err(Problem::expected("a number in the range of f64, or `inf`", word))
     }
-    Ok(value)
+}
+
+fn real_word<R: Real>(word: &[u8]) -> Option<R> {
+    real_prefix(word).and_then(|(value, length)| (length == word.len()).then_some(value))
+}
+
+/// Fortran writes `1.0D+00`, and gives up the letter for a third digit: `0.1234567-100`.
+#[cold]
+fn with_c_exponent(word: &[u8]) -> String {
+    let mut text = String::from_utf8_lossy(word).replace(['d', 'D'], "e");
+    if let [mantissa @ .., b'0'..=b'9', b'+' | b'-', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'] =
+        text.as_bytes()
+        && mantissa.contains(&b'.')
+    {
+        text.insert(mantissa.len() + 1, 'e');
+    }
+    text
 }
 
 fn nan<R: Real>(text: &str) -> Option<R> {

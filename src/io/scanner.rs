@@ -63,13 +63,21 @@ impl<'a> Scanner<'a> {
         word
     }
 
-    /// The next word, if it is a whole number that `accept` takes. Otherwise the word is the error.
+    /// The next word as a whole number that `accept` takes. Otherwise `refuse` gets the word.
     #[inline(always)]
-    pub fn whole_number(&mut self, accept: impl Fn(u64) -> bool) -> Result<u64, &'a [u8]> {
+    pub fn whole_number(
+        &mut self,
+        accept: impl Fn(u64) -> bool,
+        refuse: impl FnOnce(&[u8]) -> Problem,
+    ) -> Result<u64, Problem> {
         self.skip_blanks();
         match number::whole_prefix(self.rest) {
             Some((value, length)) if accept(value) && self.take_word_of(length) => Ok(value),
-            _ => Err(self.word()),
+            _ => {
+                let word = self.word();
+                let value = number::whole_from_real(word)?;
+                value.filter(|&value| accept(value)).ok_or_else(|| refuse(word))
+            }
         }
     }
 

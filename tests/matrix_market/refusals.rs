@@ -27,6 +27,8 @@ fn a_bad_size_line_is_named() {
         ("2147483648 1 0", "rows from 0 to 2147483647"),
         ("1 2147483648 0", "columns from 0 to 2147483647"),
         ("18446744073709551617 1 0", "number of rows"),
+        ("2.5 2 0", "number of rows"),
+        ("2 2 1e30", "number of entries"),
         ("2 2", "number of entries"),
         ("2 2 0 7", "found `7`"),
     ] {
@@ -43,6 +45,13 @@ fn a_bad_entry_is_named_with_its_line() {
         ("1 4 1", "column index from 1 to 3, found `4`"),
         ("1 -1 1", "found `-1`"),
         ("1 1.5", "found `1.5`"),
+        ("1 1.5e+00 1", "column index from 1 to 3, found `1.5e+00`"),
+        ("0.000000e+00 1 1", "row index from 1 to 2, found `0.000000e+00`"),
+        ("3.0 1 1", "row index from 1 to 2, found `3.0`"),
+        ("nan 1 1", "found `nan`"),
+        ("1 1 1-100", "found `1-100`"),
+        ("1 1 1.5-2", "found `1.5-2`"),
+        ("1 1 1.5e1-100", "found `1.5e1-100`"),
         ("1 1", "found the end of the line"),
         ("1 1 1,5", "found `1,5`"),
         ("1 1 1e", "found `1e`"),
@@ -65,8 +74,23 @@ fn the_entries_must_be_as_many_as_declared() {
 }
 
 #[test]
-fn a_value_too_large_for_single_precision_does_not_become_infinite() {
+fn a_value_that_is_too_large_does_not_become_infinite() {
     assert_refused::<f32>(file(REAL, "1 1 1;1 1 1e39"), 3, "range of f32");
+    for word in ["1e999", "-1.8D+308", "0.1+999", &"9".repeat(400)] {
+        let text = file(REAL, &format!("1 1 1;1 1 {word}"));
+        assert_refused::<f32>(&text, 3, "range of f64");
+        assert_refused::<f64>(&text, 3, "range of f64");
+    }
+    let complex = file("coordinate complex general", "1 1 1;1 1 0 1e999");
+    assert_refused::<Complex64>(complex, 3, "range of f64");
+}
+
+#[test]
+fn an_index_that_lost_its_last_digits_is_refused() {
+    for index in ["1.234568e+07", "1.23457e+06", "0.1234568E+08"] {
+        let text = file(REAL, &format!("1 20000000 1;1 {index} 1"));
+        assert_refused::<f64>(text, 3, &format!("(save it as an integer), found `{index}`"));
+    }
 }
 
 #[test]

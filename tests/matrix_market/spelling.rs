@@ -37,7 +37,10 @@ fn numbers_read_as_c_and_fortran_print_them() {
         ("2.5D-01", 0.25),
         ("19223372036854775808", 19223372036854775808.0),
         ("-Infinity", f64::NEG_INFINITY),
-        ("1e999", f64::INFINITY),
+        ("0.1234567-100", 0.1234567e-100),
+        ("-.1234567+101", -0.1234567e101),
+        ("1.5D-100", 1.5e-100),
+        ("inf", f64::INFINITY),
         ("1e-999", 0.0),
         ("NaN", f64::NAN),
         ("-nan(ind)", -f64::NAN),
@@ -45,6 +48,22 @@ fn numbers_read_as_c_and_fortran_print_them() {
         let matrix = read::<f64>(file(REAL, &format!("1 1 1;+1 01 {word}"))).unwrap();
         assert_eq!(matrix.data()[0].to_bits(), expected.to_bits(), "{word}");
     }
+}
+
+#[test]
+fn indices_and_sizes_may_be_spelled_as_reals() {
+    for lines in [
+        "2.000000e+00 1.500000e+03 1.000000e+00;2.000000e+00 1.234000e+03 5.000000e-01",
+        "   2.0000000e+00   1.5000000e+03   1.0000000e+00;   2.0000000e+00   1.2340000e+03   .5",
+        "2.000000000000000000e+00 1500 1;2 1.234000000000000000e+03 0.5",
+        "2.0 1.5e3 1.;2. 1234.0 0.5",
+        "0.2D+01 0.15D+04 0.1D+01;0.2D+01 0.1234D+04 0.5D+00",
+    ] {
+        assert_eq!(entries::<f32>(file(REAL, lines)), "2 1234 0.5");
+        assert_eq!(read::<f32>(file(REAL, lines)).unwrap().shape(), (2, 1500));
+    }
+    // Single precision cannot hold this index.
+    assert_eq!(entries::<f32>(file(REAL, "1 1e+08 1;1 1.6777217e+07 3")), "1 16777217 3");
 }
 
 #[test]
