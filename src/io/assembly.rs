@@ -9,10 +9,11 @@ use std::ops::Range;
 use num_complex::Complex64;
 use sprs::{CompressedStorage, CsMat};
 
-use super::body::Piece;
 use super::header::Header;
 use super::memory::{make_room, zeros};
+use super::piece::Piece;
 use super::problem::Problem;
+use super::symmetry;
 use crate::runtime::host_memory;
 use crate::scalar::Scalar;
 
@@ -41,6 +42,8 @@ pub(super) fn to_csr<T: Scalar>(
     let whole =
         Band { first_row: 0, first_entry: 0, cursors, indices: &mut indices, values: &mut values };
     if whole.fill(&sources, rayon::current_num_threads().min(MAX_BANDS))? {
+        // An entry and its listed mirror image are duplicates, so other files need no search.
+        symmetry::check_no_mirror_is_listed(sources.iter().map(|source| &source.piece))?;
         sum_duplicates(&mut offsets, &mut indices, &mut values);
     }
     // SAFETY: the offsets ascend from 0 to the length of both arrays, the parser checked each

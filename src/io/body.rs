@@ -7,57 +7,25 @@ use memchr::memchr_iter;
 use num_traits::Zero;
 use rayon::prelude::*;
 
-use super::header::{Banner, Field, Format, Header, Object, Symmetry};
+use super::header::{Field, Format, Header, Object};
 use super::input::{BLOCK_BYTES, Input};
 use super::memory::make_room;
+use super::piece::{Entry, Lines, Piece};
 use super::problem::Problem;
 use super::scanner::{Scanner, line_length};
+use super::symmetry;
 use crate::runtime::host_memory;
 use crate::scalar::Scalar;
 
 /// Enough pieces to a block that the threads finish it together.
 const PIECE_BYTES: usize = BLOCK_BYTES / 32;
 
-/// An entry with indices from 0, inside the header's shape.
-#[derive(Clone, Copy)]
-pub(super) struct Entry<T> {
-    pub row: u32,
-    pub col: u32,
-    pub value: T,
-}
-
-/// Consecutive entries of the file.
-pub(super) struct Piece<T> {
-    listed: Vec<Entry<T>>,
-    banner: Banner,
-}
-
-impl<T: Scalar> Piece<T> {
-    /// Visits each listed entry, and then its mirror image if it has one.
-    #[inline(always)]
-    pub fn for_each_entry(&self, mut visit: impl FnMut(Entry<T>)) {
-        if self.banner.symmetry == Symmetry::General {
-            return self.listed.iter().copied().for_each(visit);
-        }
-        for &entry in &self.listed {
-            visit(entry);
-            if entry.row != entry.col {
-                visit(Entry {
-                    row: entry.col,
-                    col: entry.row,
-                    value: self.banner.mirror(entry.value),
-                });
-            }
-        }
-    }
-}
-
 /// Reads the rest of the file, which must list exactly the entries that `header` declares.
 pub(super) fn read<T: Scalar>(
     input: &mut Input,
     header: &Header,
 ) -> Result<Vec<Piece<T>>, Problem> {
-    let banner = header.banner;
+    let is_array = header.banner.format == Format::Array;
     let mut pieces = Vec::new();
     let mut missing = header.entries;
     let mut array_positions = header.array_positions();
@@ -68,27 +36,36 @@ pub(super) fn read<T: Scalar>(
             .par_iter()
             .map(|text| {
                 let mut lines = 0;
-                (parse(text, header, missing, &mut lines), lines)
+                (parse::<T>(text, header, missing, &mut lines), lines)
             })
             .collect();
 
         for (text, attempt) in texts.into_iter().zip(attempts) {
-            let mut listed = match attempt {
-                (Ok(listed), lines) if listed.len() as u64 <= missing => {
+            let lines_before = *line;
+            let mut piece = match attempt {
+                (Ok(piece), lines) if piece.listed.len() as u64 <= missing => {
                     *line += lines;
-                    listed
+                    piece
                 }
                 // The first bad line depends on how many entries came before, known only now.
                 _ => parse(text, header, missing, line)?,
             };
-            missing -= listed.len() as u64;
-            if banner.format == Format::Array {
-                keep_non_zeros(&mut listed, &mut array_positions);
+            piece.lines.before = lines_before;
+            missing -= piece.listed.len() as u64;
+            if is_array {
+                for (entry, position) in piece.listed.iter_mut().zip(&mut array_positions) {
+                    (entry.row, entry.col) = position;
+                }
             }
-            if !listed.is_empty() {
-                listed.shrink_to_fit();
+            symmetry::check_diagonal(&piece)?;
+            if is_array {
+                // An array's zeros only hold a place.
+                piece.listed.retain(|entry| !entry.value.is_zero());
+            }
+            if !piece.listed.is_empty() {
+                piece.listed.shrink_to_fit();
                 make_room(&mut pieces, 1)?;
-                pieces.push(Piece { listed, banner });
+                pieces.push(piece);
             }
         }
         Ok(())
@@ -118,12 +95,15 @@ fn parse<T: Scalar>(
     header: &Header,
     limit: u64,
     line: &mut u64,
-) -> Result<Vec<Entry<T>>, Problem> {
+) -> Result<Piece<T>, Problem> {
     let mut listed = host_memory::reserve(memchr_iter(b'\n', text).count())?;
+    let mut lines = Lines::default();
     let mut words = Scanner::new(text);
     while !words.is_finished() {
         *line += 1;
-        if !words.at_line_end() {
+        if words.at_line_end() {
+            lines.skip_after(listed.len())?;
+        } else {
             if listed.len() as u64 == limit {
                 return Err(Problem::Malformed(format!(
                     "the file has more entries than the {} that it declares",
@@ -135,7 +115,7 @@ fn parse<T: Scalar>(
         }
         words.end_line()?;
     }
-    Ok(listed)
+    Ok(Piece { listed, banner: header.banner, lines })
 }
 
 #[inline(always)]
@@ -145,7 +125,7 @@ fn parse_entry<T: Scalar>(words: &mut Scanner, header: &Header) -> Result<Entry<
             (parse_index(words, "row", header.rows)?, parse_index(words, "column", header.cols)?)
         }
         (Format::Coordinate, Object::Vector) => (parse_index(words, "row", header.rows)?, 0),
-        // `keep_non_zeros` fills these in.
+        // `read` fills these in, once it knows how many values came before.
         (Format::Array, _) => (0, 0),
     };
     let value = match header.banner.field {
@@ -165,15 +145,4 @@ fn parse_index(words: &mut Scanner, name: &str, side: u32) -> Result<u32, Proble
 #[cold]
 fn bad_index(name: &str, side: u32, found: &[u8]) -> Problem {
     Problem::expected(&format!("a {name} index from 1 to {side}"), found)
-}
-
-/// Gives an array's values their positions. Its zeros only hold a place, so they go.
-fn keep_non_zeros<T: Scalar>(
-    listed: &mut Vec<Entry<T>>,
-    positions: impl Iterator<Item = (u32, u32)>,
-) {
-    for (entry, position) in listed.iter_mut().zip(positions) {
-        (entry.row, entry.col) = position;
-    }
-    listed.retain(|entry| !entry.value.is_zero());
 }

@@ -75,12 +75,21 @@ impl Banner {
         if !name.is_some_and(|name| name.eq_ignore_ascii_case(b"MatrixMarket")) {
             return Err(Problem::expected("the banner `%%MatrixMarket`", first));
         }
-        Ok(Self {
+        let banner = Self {
             object: keyword(words.word(), OBJECTS)?,
             format: keyword(words.word(), FORMATS)?,
             field: keyword(words.word(), FIELDS)?,
             symmetry: keyword(words.word(), SYMMETRIES)?,
-        })
+        };
+        // Notes may follow, but none that takes a keyword back.
+        while !words.at_line_end() {
+            let word = words.word();
+            check_agrees(word, OBJECTS, banner.object)?;
+            check_agrees(word, FORMATS, banner.format)?;
+            check_agrees(word, FIELDS, banner.field)?;
+            check_agrees(word, SYMMETRIES, banner.symmetry)?;
+        }
+        Ok(banner)
     }
 
     fn check<T: Scalar>(self) -> Result<Self, Problem> {
@@ -88,6 +97,8 @@ impl Banner {
             "the symmetry of a vector must be `general`"
         } else if self.format == Format::Array && self.field == Field::Pattern {
             "a pattern must have the format `coordinate`"
+        } else if self.symmetry == Symmetry::Skew && self.field == Field::Pattern {
+            "a pattern has no signs, so it cannot be `skew-symmetric`"
         } else if self.field == Field::Complex && !T::IS_COMPLEX {
             "the values are complex: read them as Complex32 or Complex64"
         } else {
@@ -108,9 +119,25 @@ impl Banner {
     }
 }
 
-fn keyword<K: Copy>(word: &[u8], choices: &[(&str, K)]) -> Result<K, Problem> {
-    let found = choices.iter().find(|(name, _)| word.eq_ignore_ascii_case(name.as_bytes()));
-    found.map(|&(_, choice)| choice).ok_or_else(|| {
+fn find<K: Copy>(word: &[u8], choices: &[(&'static str, K)]) -> Option<(&'static str, K)> {
+    choices.iter().copied().find(|(name, _)| word.eq_ignore_ascii_case(name.as_bytes()))
+}
+
+fn check_agrees<K: Copy + PartialEq>(
+    word: &[u8],
+    choices: &[(&'static str, K)],
+    chosen: K,
+) -> Result<(), Problem> {
+    match find(word, choices) {
+        Some((name, choice)) if choice != chosen => Err(Problem::Malformed(format!(
+            "`{name}` contradicts an earlier word of the banner: keep one of the two"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn keyword<K: Copy>(word: &[u8], choices: &[(&'static str, K)]) -> Result<K, Problem> {
+    find(word, choices).map(|(_, choice)| choice).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
         Problem::expected(&format!("one of {}", names.join(", ")), word)
     })

@@ -9,8 +9,10 @@ mod header;
 mod input;
 mod memory;
 mod number;
+mod piece;
 mod problem;
 mod scanner;
+mod symmetry;
 mod writer;
 
 use std::path::Path;

@@ -7,7 +7,12 @@ use crate::error::Error;
 
 pub(super) enum Problem {
     Io(io::Error),
+    /// On the line that is being read.
     Malformed(String),
+    MalformedAt {
+        line: u64,
+        problem: String,
+    },
     /// Needs no path. The box keeps the result of parsing a number small.
     Other(Box<Error>),
 }
@@ -23,6 +28,7 @@ impl Problem {
         match self {
             Self::Io(source) => Error::Io { path, source },
             Self::Malformed(problem) => Error::MatrixMarket { path, line, problem },
+            Self::MalformedAt { line, problem } => Error::MatrixMarket { path, line, problem },
             Self::Other(error) => *error,
         }
     }

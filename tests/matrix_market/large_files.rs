@@ -14,6 +14,9 @@ fn sample() -> (String, CsMat<f64>) {
     let (mut lines, mut sums) = (String::new(), BTreeMap::new());
     for _ in 0..ENTRIES {
         let (row, col, value) = (random.usize(..SIDE), random.usize(..SIDE), random.f64());
+        // Both triangles are in use, and each pair keeps to one.
+        let (low, high) = (row.min(col), row.max(col));
+        let (row, col) = if (row + col) % 2 == 0 { (low, high) } else { (high, low) };
         write!(lines, ";{} {} {value}", row + 1, col + 1).unwrap();
         *sums.entry((row, col)).or_insert(0.0) += value;
         if row != col {
@@ -50,6 +53,14 @@ fn the_first_bad_line_is_reported_in_any_block() {
         assert_refused::<f64>(declaring(declared, &lines), declared as u64 + 3, "more entries");
     }
     assert_refused::<f64>(declaring(ENTRIES + 1, &lines), ENTRIES as u64 + 3, "`bad`");
+}
+
+#[test]
+fn a_mirror_image_is_found_in_another_block() {
+    let size = SIDE + 1;
+    let lines = format!("{size} {size} {};{size} 1 1{};;1 {size} 1", ENTRIES + 2, sample().0);
+    let cause = format!("(1, {size}) mirrors ({size}, 1) of line 3");
+    assert_refused::<f64>(file("coordinate real symmetric", &lines), ENTRIES as u64 + 5, &cause);
 }
 
 #[test]

@@ -46,15 +46,21 @@ fn patterns_integers_and_reals_read_as_any_type() {
 
 #[test]
 fn a_symmetry_mirrors_either_triangle_and_keeps_the_diagonal_once() {
-    for (symmetry, expected) in [
-        ("symmetric", "1 1 5+0i;1 2 1+2i;2 1 1+2i;2 3 3+4i;3 2 3+4i"),
-        ("hermitian", "1 1 5+0i;1 2 1-2i;2 1 1+2i;2 3 3+4i;3 2 3-4i"),
-        ("skew-symmetric", "1 1 5+0i;1 2 -1-2i;2 1 1+2i;2 3 3+4i;3 2 -3-4i"),
+    for (symmetry, diagonal, expected) in [
+        ("symmetric", "5 6", "1 1 5+6i;1 2 1+2i;2 1 1+2i;2 3 3+4i;3 2 3+4i"),
+        ("hermitian", "5 0", "1 1 5+0i;1 2 1-2i;2 1 1+2i;2 3 3+4i;3 2 3-4i"),
+        ("skew-symmetric", "0 0", "1 1 0+0i;1 2 -1-2i;2 1 1+2i;2 3 3+4i;3 2 -3-4i"),
     ] {
         let kind = format!("coordinate complex {symmetry}");
-        let text = file(&kind, "3 3 3;1 1 5 0;2 1 1 2;2 3 3 4");
+        let text = file(&kind, &format!("3 3 3;1 1 {diagonal};2 1 1 2;2 3 3 4"));
         assert_eq!(entries::<Complex64>(text), expected);
     }
+}
+
+#[test]
+fn duplicates_within_one_triangle_are_summed_and_mirrored() {
+    let text = file("coordinate real symmetric", "3 3 6;2 1 1;2 3 4;1 1 1;2 1 2;2 3 5;1 1 1");
+    assert_eq!(entries::<f64>(text), "1 1 2;1 2 3;2 1 3;2 3 9;3 2 9");
 }
 
 #[test]

@@ -7,11 +7,17 @@ use crate::support::*;
 #[test]
 #[ignore = "needs a folder of Matrix Market files in GPUSPARSE_MATRIX_MARKET_FILES"]
 fn a_folder_of_files_is_read_or_refused_as_their_names_say() {
-    const ALSO_INVALID: [&str; 4] = [
+    const ALSO_INVALID: [&str; 9] = [
+        "overflow_value_gt_float64",
+        "overflow_value_gt_float128",
+        "overflow_value_gt_complex128",
         "overflow_dim_gt_int64",
         "overflow_index_gt_int64",
         "IgnoresExtraCharactersInRow",
         "ReadsSparseComplexHermitianMtx",
+        // The diagonals of these two break their symmetry.
+        "matrix_coordinate_complex_hermitian",
+        "matrix_coordinate_real_skew-symmetric",
     ];
     let folder = std::env::var_os("GPUSPARSE_MATRIX_MARKET_FILES")
         .expect("GPUSPARSE_MATRIX_MARKET_FILES names a folder");

@@ -12,6 +12,11 @@ fn a_bad_banner_is_named() {
         ("sparse real general", "coordinate, array, found `sparse`"),
         ("coordinate text general", "found `text`"),
         ("coordinate real", "found the end of the line"),
+        ("coordinate real general symmetric", "`symmetric` contradicts"),
+        ("coordinate real symmetric or Hermitian", "`hermitian` contradicts"),
+        ("coordinate real general pattern", "`pattern` contradicts"),
+        ("coordinate real general array", "`array` contradicts"),
+        ("coordinate pattern skew-symmetric", "a pattern has no signs"),
         ("array pattern general", "a pattern must"),
         ("coordinate complex general", "the values are complex"),
     ] {
@@ -61,6 +66,39 @@ fn a_bad_entry_is_named_with_its_line() {
         let text = file(REAL, &format!("2 3 3;1 1 1;;{entry};2 2 x"));
         assert_refused::<f64>(text.replace('\n', "\r\n"), 5, cause);
         assert_refused::<f64>(text, 5, cause);
+    }
+}
+
+#[test]
+fn a_pair_listed_in_both_triangles_is_named() {
+    for (kind, value) in [
+        ("real symmetric", "-1"),
+        ("real skew-symmetric", "0"),
+        ("complex hermitian", "1 2"),
+        ("pattern symmetric", ""),
+    ] {
+        let text = file(&format!("coordinate {kind}"), &format!("2 2 2;2 1 {value};1 2 {value}"));
+        let cause = "(1, 2) mirrors (2, 1) of line 3: list one of the two, or use `general`";
+        assert_refused::<Complex64>(text, 4, cause);
+    }
+}
+
+#[test]
+fn the_first_listed_mirror_image_is_found_among_comments() {
+    let text = file("coordinate pattern symmetric", "3 3 5;;2 1;% a;% b;2 3;1 1;;3 2;;1 2");
+    assert_refused::<f64>(text, 10, "(3, 2) mirrors (2, 3) of line 7");
+}
+
+#[test]
+fn a_diagonal_that_breaks_the_symmetry_is_named() {
+    for (kind, lines, rule) in [
+        ("coordinate real skew-symmetric", "2 2 2;2 1 1;;2 2 5", "0"),
+        ("coordinate real skew-symmetric", "2 2 2;1 1 -0.0;;2 2 nan", "0"),
+        ("coordinate complex skew-symmetric", "2 2 2;2 1 1 1;;2 2 0 1", "0"),
+        ("coordinate complex hermitian", "2 2 2;2 1 1 1;;2 2 5 1", "real"),
+        ("array complex hermitian", "2 2;0 0;1 1;5 1", "real"),
+    ] {
+        assert_refused::<Complex64>(file(kind, lines), 5, &format!("(2, 2) must be {rule} in"));
     }
 }
 

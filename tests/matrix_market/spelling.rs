@@ -11,6 +11,7 @@ fn layout_does_not_change_the_matrix() {
         plain.replace('\n', " \n\n \t"),
         plain.replace('\n', " % why\n% more\n"),
         plain.replace(' ', "\t"),
+        plain.replace("general", "general GENERAL from my solver % not symmetric"),
         plain.to_lowercase(),
         plain.to_uppercase(),
         plain.trim_end().to_owned(),
