@@ -28,7 +28,7 @@ pub(super) fn to_csr<T: Scalar>(
     header: &Header,
     pieces: Vec<Piece<T>>,
 ) -> Result<CsMat<T>, Problem> {
-    let shape = (header.rows as usize, header.cols as usize);
+    let shape = header.shape();
     let mut offsets = zeros(shape.0 + 1)?;
     let cursors = &mut offsets[1..];
     let mut sources = host_memory::reserve(pieces.len())?;

@@ -20,10 +20,18 @@ use crate::scalar::Scalar;
 /// Enough pieces to a block that the threads finish it together.
 const PIECE_BYTES: usize = BLOCK_BYTES / 32;
 
+/// What becomes of the zeros in an `array` file. In a sparse matrix they only hold a place.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ArrayZeros {
+    Drop,
+    Keep,
+}
+
 /// Reads the rest of the file, which must list exactly the entries that `header` declares.
 pub(super) fn read<T: Scalar>(
     input: &mut Input,
     header: &Header,
+    zeros: ArrayZeros,
 ) -> Result<Vec<Piece<T>>, Problem> {
     let is_array = header.banner.format == Format::Array;
     let mut pieces = Vec::new();
@@ -58,8 +66,7 @@ pub(super) fn read<T: Scalar>(
                 }
             }
             symmetry::check_diagonal(&piece)?;
-            if is_array {
-                // An array's zeros only hold a place.
+            if is_array && zeros == ArrayZeros::Drop {
                 piece.listed.retain(|entry| !entry.value.is_zero());
             }
             if !piece.listed.is_empty() {

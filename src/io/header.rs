@@ -8,8 +8,6 @@ use crate::scalar::Scalar;
 /// The most rows or columns that 32-bit indices reach.
 pub(super) const MAX_SIDE: u64 = i32::MAX as u64;
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Object {
     Matrix,
@@ -156,7 +154,6 @@ impl Header {
     pub fn read<T: Scalar>(input: &mut Input) -> Result<Self, Problem> {
         let mut banner = None;
         while let Some(line) = input.next_line()? {
-            let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
             let mut words = Scanner::new(line);
             match banner {
                 None if line.trim_ascii().is_empty() => {}
@@ -192,6 +189,10 @@ impl Header {
         };
         words.end_line()?;
         Ok(Self { banner, rows: rows as u32, cols: cols as u32, entries })
+    }
+
+    pub fn shape(&self) -> (usize, usize) {
+        (self.rows as usize, self.cols as usize)
     }
 
     /// The rows and columns of an array file's values, in its order.

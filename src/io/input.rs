@@ -1,45 +1,62 @@
 //! A file as a stream of blocks that hold whole lines.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::mem;
 use std::path::Path;
 
-use flate2::bufread::MultiGzDecoder;
 use memchr::memrchr2;
 
 use super::memory::make_room;
-use super::problem::Problem;
+use super::overlap::overlap;
+use super::problem::{Problem, STREAM_NAME};
 use super::scanner::line_length;
+use super::unpack;
+use crate::error::Result;
 
 /// The text read at once, and so the longest line. A fuzzer's short inputs must span blocks too.
 pub(super) const BLOCK_BYTES: usize = if cfg!(fuzzing) { 128 } else { 4 << 20 };
 
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+/// Runs `parse` on the text of a file, and gives its problem the path and the line.
+pub(super) fn from_file<R>(path: &Path, parse: fn(&mut Input) -> Result<R, Problem>) -> Result<R> {
+    let mut file = File::open(path).map_err(|error| Problem::Io(error).at(path, 1))?;
+    from_named(&mut file, path, parse)
+}
 
-pub(super) struct Input {
-    source: Source,
+/// As [`from_file`], for bytes that have no path.
+pub(super) fn from_stream<R>(
+    stream: &mut dyn Read,
+    parse: fn(&mut Input) -> Result<R, Problem>,
+) -> Result<R> {
+    from_named(stream, STREAM_NAME.as_ref(), parse)
+}
+
+fn from_named<R>(
+    bytes: &mut dyn Read,
+    name: &Path,
+    parse: fn(&mut Input) -> Result<R, Problem>,
+) -> Result<R> {
+    let mut line = 1;
+    let outcome = unpack::with_text(bytes, |text| {
+        let mut input = Input::new(text);
+        parse(&mut input).inspect_err(|_| line = input.line.max(1))
+    });
+    outcome.map_err(|problem| problem.at(name, line))
+}
+
+pub(super) struct Input<'a> {
+    source: Source<'a>,
     block: Vec<u8>,
     /// How much of `block` has been handed out.
     consumed: usize,
     /// The last line that was begun, counted from 1. Errors are reported here.
-    pub line: u64,
+    line: u64,
 }
 
-impl Input {
-    pub fn open(path: &Path) -> Result<Self, Problem> {
-        let mut file = BufReader::new(File::open(path)?);
-        let text: Box<dyn Read + Send> = if file.fill_buf()?.starts_with(GZIP_MAGIC) {
-            Box::new(MultiGzDecoder::new(file))
-        } else {
-            Box::new(file)
-        };
-        Ok(Self {
-            source: Source { text, unfinished_line: Vec::new() },
-            block: Vec::new(),
-            consumed: 0,
-            line: 0,
-        })
+impl<'a> Input<'a> {
+    fn new(text: &'a mut dyn Read) -> Self {
+        let source = Source { text, unfinished_line: Vec::new() };
+        Self { source, block: Vec::new(), consumed: 0, line: 0 }
     }
 
     /// The next line with its line break, or `None` at the end of the file.
@@ -60,14 +77,14 @@ impl Input {
     }
 
     /// Gives the remaining lines to `parse`, a block at a time, with the line count to advance.
-    /// Another thread reads and inflates the next block meanwhile.
+    /// The calling thread reads and inflates the next block meanwhile.
     pub fn for_each_block(
         &mut self,
         mut parse: impl FnMut(&[u8], &mut u64) -> Result<(), Problem> + Send,
     ) -> Result<(), Problem> {
         let mut next = Vec::new();
         while !self.block.is_empty() {
-            let (read, parsed) = rayon::join(
+            let (read, parsed) = overlap(
                 || self.source.read_block(&mut next),
                 || parse(&self.block[self.consumed..], &mut self.line),
             );
@@ -80,20 +97,20 @@ impl Input {
     }
 }
 
-struct Source {
-    text: Box<dyn Read + Send>,
+struct Source<'a> {
+    text: &'a mut dyn Read,
     /// What was read past the end of the last block.
     unfinished_line: Vec<u8>,
 }
 
-impl Source {
+impl Source<'_> {
     /// Replaces `block` with the next lines. It is left empty at the end of the file.
     fn read_block(&mut self, block: &mut Vec<u8>) -> Result<(), Problem> {
         block.clear();
         make_room(block, BLOCK_BYTES)?;
         block.append(&mut self.unfinished_line);
         let room = BLOCK_BYTES - block.len();
-        if self.text.by_ref().take(room as u64).read_to_end(block)? < room {
+        if Read::take(&mut self.text, room as u64).read_to_end(block)? < room {
             return Ok(());
         }
 

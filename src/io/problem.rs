@@ -5,6 +5,9 @@ use std::path::Path;
 
 use crate::error::Error;
 
+/// Stands for the path in the errors of a stream.
+pub(super) const STREAM_NAME: &str = "<stream>";
+
 pub(super) enum Problem {
     Io(io::Error),
     /// On the line that is being read.

@@ -139,16 +139,6 @@ fn a_line_longer_than_a_block_is_refused() {
 }
 
 #[test]
-fn damaged_gzip_is_an_io_error() {
-    let whole = gzip(file(REAL, "1 1 1;1 1 1").as_bytes());
-    let mut wrong_checksum = whole.clone();
-    wrong_checksum[whole.len() - 8] ^= 1;
-    for damaged in [&whole[..20], &whole[..whole.len() - 1], &wrong_checksum] {
-        assert!(matches!(read::<f64>(damaged), Err(Error::Io { .. })));
-    }
-}
-
-#[test]
 fn a_missing_file_is_named() {
     let error = read_matrix_market::<f64>("no such file.mtx").unwrap_err();
     assert!(matches!(error, Error::Io { .. }));

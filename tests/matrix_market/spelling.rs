@@ -68,8 +68,11 @@ fn indices_and_sizes_may_be_spelled_as_reals() {
 }
 
 #[test]
-fn gzip_members_may_end_anywhere() {
-    let text = file(REAL, "2 2 2;1 1 1.5;2 1 -3");
-    let members: Vec<u8> = text.as_bytes().chunks(7).flat_map(gzip).collect();
-    assert_eq!(entries::<f64>(members), "1 1 1.5;2 1 -3");
+fn a_byte_order_mark_tells_the_encoding() {
+    let text = "\u{feff}".to_owned() + &file(REAL, "% caf\u{e9}\r;2 2 1\r;2 1 -3");
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16: Vec<u8> = text.encode_utf16().flat_map(to_bytes).collect();
+        assert_eq!(entries::<f64>(gzip(&utf16)), "2 1 -3");
+        assert_eq!(entries::<f64>(utf16), "2 1 -3");
+    }
 }

@@ -38,12 +38,17 @@ pub fn entries<T: Scalar>(contents: impl AsRef<[u8]>) -> String {
 
 #[track_caller]
 pub fn assert_refused<T: Scalar>(contents: impl AsRef<[u8]>, at: u64, cause: &str) {
-    match read::<T>(contents) {
+    assert_malformed(read::<T>(contents), at, cause);
+}
+
+#[track_caller]
+pub fn assert_malformed<R>(outcome: Result<R>, at: u64, cause: &str) {
+    match outcome {
         Err(Error::MatrixMarket { line, problem, .. }) => {
             assert!(problem.contains(cause), "{problem:?} lacks {cause:?}");
             assert_eq!(line, at, "{problem}");
         }
-        other => panic!("expected {cause:?}, got {:?}", other.map(|m| m.shape())),
+        other => panic!("expected {cause:?}, got {:?}", other.map(drop)),
     }
 }
 
@@ -59,7 +64,9 @@ pub fn assert_identical<T: Scalar>(a: &CsMat<T>, b: &CsMat<T>) {
 #[track_caller]
 pub fn assert_round_trips<T: Scalar>(matrix: &CsMat<T>) {
     let folder = tempdir().unwrap();
-    for (name, start) in [("a.mtx", &b"%%MatrixMarket"[..]), ("a.mtx.gz", b"\x1f\x8b")] {
+    for (name, start) in
+        [("a.mtx", &b"%%MatrixMarket"[..]), ("a.mtx.gz", b"\x1f\x8b"), ("a.mtx.bz2", b"BZh")]
+    {
         let path = folder.path().join(name);
         write_matrix_market(&path, matrix).unwrap();
         assert!(fs::read(&path).unwrap().starts_with(start));
@@ -73,6 +80,22 @@ pub fn gzip(text: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+pub fn bzip2(text: &[u8]) -> Vec<u8> {
+    let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+    encoder.write_all(text).unwrap();
+    encoder.finish().unwrap()
+}
+
+pub fn tar(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (path, text) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
+        archive.append_data(&mut header, path, text.as_bytes()).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
 pub fn one_row<T: Scalar>(values: &[T]) -> CsMat<T> {
     let count = values.len();
     CsMat::new((1, count), vec![0, count], (0..count).collect(), values.to_vec())
@@ -84,4 +107,24 @@ pub fn files_under(path: &Path) -> Vec<PathBuf> {
     }
     let children = fs::read_dir(path).unwrap();
     children.flat_map(|child| files_under(&child.unwrap().path())).collect()
+}
+
+/// Runs the calling test again through the shell `script`, in which `"$@"` is the test's command.
+/// There, this calls `in_child` and gives `None`.
+#[cfg(unix)]
+pub fn in_shell(script: &str, in_child: impl FnOnce()) -> Option<std::process::Output> {
+    use std::{env, process::Command, thread};
+
+    const IS_CHILD: &str = "GPUSPARSE_TEST_CHILD";
+    if env::var_os(IS_CHILD).is_some() {
+        in_child();
+        return None;
+    }
+    let output = Command::new("sh")
+        .args(["-c", script, "sh"])
+        .arg(env::current_exe().unwrap())
+        .args(["--exact", thread::current().name().unwrap()])
+        .envs([(IS_CHILD, "1"), ("RAYON_NUM_THREADS", "2")])
+        .output();
+    Some(output.unwrap())
 }

@@ -1,27 +1,15 @@
 //! Reading and writing with little memory or disk.
 
-use std::process::Command;
-use std::{env, thread};
-
 use crate::support::*;
 
 const ONE_GIB_OF_MEMORY: &str = "ulimit -v 1048576";
 
 /// Runs the calling test again in a process that the shell command `limit` has restricted.
 fn under(limit: &str, test: impl FnOnce()) {
-    const IS_CHILD: &str = "GPUSPARSE_TEST_LIMITED";
-    if env::var_os(IS_CHILD).is_some() {
-        return test();
+    if let Some(output) = in_shell(&format!("{limit} && exec \"$@\""), test) {
+        let report = String::from_utf8_lossy(&output.stdout);
+        assert!(report.contains("ok. 1 passed"), "{output:?}");
     }
-    let output = Command::new("sh")
-        .args(["-c", &format!("{limit} && exec \"$0\" --exact \"$1\"")])
-        .arg(env::current_exe().unwrap())
-        .arg(thread::current().name().unwrap())
-        .envs([(IS_CHILD, "1"), ("RAYON_NUM_THREADS", "2")])
-        .output()
-        .unwrap();
-    let report = String::from_utf8_lossy(&output.stdout);
-    assert!(report.contains("ok. 1 passed"), "{output:?}");
 }
 
 #[test]
@@ -31,7 +19,9 @@ fn a_header_that_claims_a_trillion_entries_is_refused() {
             file(REAL, "2000000000 2000000000 1000000000000;1 1 1"),
             file("array real general", "1000000 1000000;1"),
         ] {
-            assert_refused::<f64>(text, 3, "after 1 of the 1000000000000 entries");
+            let cause = "after 1 of the 1000000000000 entries";
+            assert_refused::<f64>(&text, 3, cause);
+            assert_malformed(read_matrix_market_dense_from::<f64>(text.as_bytes()), 3, cause);
         }
     });
 }
@@ -48,6 +38,17 @@ fn a_matrix_that_the_host_cannot_hold_is_out_of_memory() {
 }
 
 #[test]
+fn a_dense_result_that_the_host_cannot_hold_is_out_of_memory() {
+    under(ONE_GIB_OF_MEMORY, || {
+        let dense = |sizes| read_matrix_market_dense_from::<f64>(file(REAL, sizes).as_bytes());
+        let error = dense("1000000 1000000 0").unwrap_err();
+        assert!(matches!(error, Error::OutOfMemory { bytes: 8_000_000_000_000, .. }), "{error}");
+        assert!(matches!(dense("2147483647 2147483647 0"), Err(Error::OutOfMemory { .. })));
+        assert_eq!(dense("2147483647 0 0").unwrap(), ((2147483647, 0), vec![]));
+    });
+}
+
+#[test]
 fn text_larger_than_the_memory_is_streamed() {
     under(ONE_GIB_OF_MEMORY, || {
         let mebibyte = gzip(("%".repeat(1 << 20) + "\n").as_bytes());
@@ -60,7 +61,7 @@ fn text_larger_than_the_memory_is_streamed() {
 #[test]
 fn a_failed_write_leaves_the_old_file_and_nothing_else() {
     under("trap '' XFSZ && ulimit -f 1", || {
-        for name in ["a.mtx", "a.mtx.gz"] {
+        for name in ["a.mtx", "a.mtx.gz", "a.mtx.bz2"] {
             let folder = tempdir().unwrap();
             let path = folder.path().join(name);
             fs::write(&path, "old").unwrap();

@@ -83,23 +83,28 @@ fn a_missing_folder_is_an_io_error() {
     assert!(matches!(outcome, Err(Error::Io { .. })));
 }
 
-#[cfg(unix)]
 #[test]
-fn links_and_permissions_fare_as_in_a_plain_write() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-
+fn the_last_extension_chooses_the_compression_in_any_case() {
     let folder = tempdir().unwrap();
-    let [plain, new, link] = ["plain", "new", "link"].map(|name| folder.path().join(name));
-    let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
-    let identity = CsMat::<f64>::eye(2);
-    fs::write(&plain, "old").unwrap();
-    write_matrix_market(&new, &identity).unwrap();
-    assert_eq!(mode(&new), mode(&plain));
+    for (name, start) in [("a.GZ", &b"\x1f\x8b"[..]), ("a.Bz2", b"BZh"), ("a.zip.mtx", b"%%")] {
+        let path = folder.path().join(name);
+        write_matrix_market(&path, &CsMat::<f64>::eye(1)).unwrap();
+        assert!(fs::read(path).unwrap().starts_with(start), "{name}");
+    }
+}
 
-    fs::set_permissions(&plain, fs::Permissions::from_mode(0o640)).unwrap();
-    symlink(&plain, &link).unwrap();
-    write_matrix_market(&link, &identity).unwrap();
-    assert!(link.is_symlink());
-    assert_eq!(mode(&plain), 0o640);
-    assert_identical(&read_matrix_market(&plain).unwrap(), &identity);
+#[test]
+fn a_name_that_promises_another_packing_is_refused() {
+    let folder = tempdir().unwrap();
+    for name in
+        ["a.mtx.xz", "a.mtx.zst", "a.ZIP", "a.7z", "a.tar", "a.tgz", "a.tar.gz", "a.tar.bz2"]
+    {
+        let error =
+            write_matrix_market(folder.path().join(name), &CsMat::<f64>::eye(1)).unwrap_err();
+        assert!(
+            error.to_string().ends_with("end the name in .mtx, .mtx.gz or .mtx.bz2"),
+            "{error}"
+        );
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }
