@@ -18,8 +18,11 @@ pub fn first_argument() -> Result<(String, Input)> {
         let name = format!("finite elements on {MESH_SIDE}^3 nodes");
         return Ok((name, Input::Real(stiffness_matrix(MESH_SIDE))));
     };
-    let real = read_matrix_market(&path).map(Input::Real);
-    let input = real.or_else(|_| read_matrix_market(&path).map(Input::Complex))?;
+    // A pipe can be read only once, and files of every field read as complex.
+    let matrix = read_matrix_market::<Complex64>(&path)?;
+    let is_real = matrix.data().iter().all(|value| value.im == 0.0);
+    let input =
+        if is_real { Input::Real(matrix.map(|value| value.re)) } else { Input::Complex(matrix) };
     Ok((path.display().to_string(), input))
 }
 
