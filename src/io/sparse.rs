@@ -22,7 +22,7 @@ use crate::scalar::Scalar;
 /// - Every format, field and symmetry is read. A pattern's entries are 1, and a `vector` is a
 ///   matrix of one column.
 /// - In a symmetric, skew-symmetric or Hermitian file, each entry off the diagonal is mirrored.
-/// - Duplicates are summed in the order of the file: up to 128 in `T`, and more in double precision.
+/// - Duplicates are summed in the order of the file: up to 128 in `T`, and more in `f64`.
 /// - The zeros of a `coordinate` file are stored. Those of a dense `array` file are not.
 ///
 /// The text is streamed and parsed on rayon's threads, so memory grows with the matrix alone.

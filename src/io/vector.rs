@@ -86,7 +86,7 @@ fn parse<T: Scalar>(input: &mut Input) -> Result<Vec<T>, Problem> {
     let (rows, cols) = header.shape();
     if rows != 1 && cols != 1 {
         return Err(Problem::Malformed(format!(
-            "a vector has one column or one row, but this is {rows}x{cols}: read it as a dense matrix"
+            "a vector has one column or one row, but this is {rows}x{cols}: read it as a matrix"
         )));
     }
     read_row_major(input, &header)
