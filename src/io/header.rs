@@ -8,8 +8,6 @@ use crate::scalar::Scalar;
 /// The most rows or columns that 32-bit indices reach.
 pub(super) const MAX_SIDE: u64 = i32::MAX as u64;
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Object {
     Matrix,
@@ -75,12 +73,21 @@ impl Banner {
         if !name.is_some_and(|name| name.eq_ignore_ascii_case(b"MatrixMarket")) {
             return Err(Problem::expected("the banner `%%MatrixMarket`", first));
         }
-        Ok(Self {
+        let banner = Self {
             object: keyword(words.word(), OBJECTS)?,
             format: keyword(words.word(), FORMATS)?,
             field: keyword(words.word(), FIELDS)?,
             symmetry: keyword(words.word(), SYMMETRIES)?,
-        })
+        };
+        // Notes may follow, but none that takes a keyword back.
+        while !words.at_line_end() {
+            let word = words.word();
+            check_agrees(word, OBJECTS, banner.object)?;
+            check_agrees(word, FORMATS, banner.format)?;
+            check_agrees(word, FIELDS, banner.field)?;
+            check_agrees(word, SYMMETRIES, banner.symmetry)?;
+        }
+        Ok(banner)
     }
 
     fn check<T: Scalar>(self) -> Result<Self, Problem> {
@@ -88,6 +95,8 @@ impl Banner {
             "the symmetry of a vector must be `general`"
         } else if self.format == Format::Array && self.field == Field::Pattern {
             "a pattern must have the format `coordinate`"
+        } else if self.symmetry == Symmetry::Skew && self.field == Field::Pattern {
+            "a pattern has no signs, so it cannot be `skew-symmetric`"
         } else if self.field == Field::Complex && !T::IS_COMPLEX {
             "the values are complex: read them as Complex32 or Complex64"
         } else {
@@ -108,9 +117,25 @@ impl Banner {
     }
 }
 
-fn keyword<K: Copy>(word: &[u8], choices: &[(&str, K)]) -> Result<K, Problem> {
-    let found = choices.iter().find(|(name, _)| word.eq_ignore_ascii_case(name.as_bytes()));
-    found.map(|&(_, choice)| choice).ok_or_else(|| {
+fn find<K: Copy>(word: &[u8], choices: &[(&'static str, K)]) -> Option<(&'static str, K)> {
+    choices.iter().copied().find(|(name, _)| word.eq_ignore_ascii_case(name.as_bytes()))
+}
+
+fn check_agrees<K: Copy + PartialEq>(
+    word: &[u8],
+    choices: &[(&'static str, K)],
+    chosen: K,
+) -> Result<(), Problem> {
+    match find(word, choices) {
+        Some((name, choice)) if choice != chosen => Err(Problem::Malformed(format!(
+            "`{name}` contradicts an earlier word of the banner: keep one of the two"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn keyword<K: Copy>(word: &[u8], choices: &[(&'static str, K)]) -> Result<K, Problem> {
+    find(word, choices).map(|(_, choice)| choice).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
         Problem::expected(&format!("one of {}", names.join(", ")), word)
     })
@@ -129,7 +154,6 @@ impl Header {
     pub fn read<T: Scalar>(input: &mut Input) -> Result<Self, Problem> {
         let mut banner = None;
         while let Some(line) = input.next_line()? {
-            let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
             let mut words = Scanner::new(line);
             match banner {
                 None if line.trim_ascii().is_empty() => {}
@@ -144,10 +168,8 @@ impl Header {
     }
 
     fn parse_sizes(banner: Banner, mut words: Scanner) -> Result<Self, Problem> {
-        let mut side = |name| {
-            let side = words.whole_number(|side| side <= MAX_SIDE);
-            side.map_err(|word| bad_side(name, word))
-        };
+        let mut side =
+            |name| words.whole_number(|side| side <= MAX_SIDE, |word| bad_side(name, word));
         let rows = side("rows")?;
         let cols = match banner.object {
             Object::Matrix => side("columns")?,
@@ -160,14 +182,17 @@ impl Header {
         }
         let entries = match (banner.format, banner.symmetry) {
             (Format::Coordinate, _) => words
-                .whole_number(|_| true)
-                .map_err(|word| Problem::expected("the number of entries", word))?,
+                .whole_number(|_| true, |word| Problem::expected("the number of entries", word))?,
             (Format::Array, Symmetry::General) => rows * cols,
             (Format::Array, Symmetry::Skew) => rows * rows.saturating_sub(1) / 2,
             (Format::Array, _) => rows * (rows + 1) / 2,
         };
         words.end_line()?;
         Ok(Self { banner, rows: rows as u32, cols: cols as u32, entries })
+    }
+
+    pub fn shape(&self) -> (usize, usize) {
+        (self.rows as usize, self.cols as usize)
     }
 
     /// The rows and columns of an array file's values, in its order.

@@ -5,10 +5,19 @@ use std::path::Path;
 
 use crate::error::Error;
 
+/// Stands for the path in the errors of a stream.
+pub(super) const STREAM_NAME: &str = "<stream>";
+
 pub(super) enum Problem {
     Io(io::Error),
+    /// On the line that is being read.
     Malformed(String),
-    OutOfMemory { bytes: u128 },
+    MalformedAt {
+        line: u64,
+        problem: String,
+    },
+    /// Needs no path. The box keeps the result of parsing a number small.
+    Other(Box<Error>),
 }
 
 impl Problem {
@@ -22,7 +31,8 @@ impl Problem {
         match self {
             Self::Io(source) => Error::Io { path, source },
             Self::Malformed(problem) => Error::MatrixMarket { path, line, problem },
-            Self::OutOfMemory { bytes } => Error::OutOfMemory { device: "host".to_owned(), bytes },
+            Self::MalformedAt { line, problem } => Error::MatrixMarket { path, line, problem },
+            Self::Other(error) => *error,
         }
     }
 }
@@ -33,12 +43,10 @@ impl From<io::Error> for Problem {
     }
 }
 
-/// [`Vec::reserve`] that does not abort.
-#[inline]
-pub(super) fn reserve<T>(vec: &mut Vec<T>, additional: usize) -> Result<(), Problem> {
-    vec.try_reserve(additional).map_err(|_| Problem::OutOfMemory {
-        bytes: (vec.len() as u128 + additional as u128) * size_of::<T>() as u128,
-    })
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        Self::Other(Box::new(error))
+    }
 }
 
 /// A word of the file, made short and safe to print on a terminal.
