@@ -92,23 +92,23 @@ KERNEL skip_shuffle(u32 faulty, u32* out) {
   out[thread()] = shuffle(7u, 0);
 }
 
-// The others read `in`, which has one word per thread.
+// The others read `from`, which has one word per thread.
 
-KERNEL copy_word(u32 faulty, u32 const* in, u32* out) { out[thread()] = in[thread() + faulty]; }
+KERNEL copy_word(u32 faulty, u32 const* from, u32* out) { out[thread()] = from[thread() + faulty]; }
 
-KERNEL copy_bytes(u32 faulty, u32 const* in, u32* out) {
-  memcpy(out + thread(), in + thread() + faulty, sizeof(u32));
+KERNEL copy_bytes(u32 faulty, u32 const* from, u32* out) {
+  memcpy(out + thread(), from + thread() + faulty, sizeof(u32));
 }
 
-KERNEL copy_struct(u32 faulty, u32 const* in, u32* out) {
+KERNEL copy_struct(u32 faulty, u32 const* from, u32* out) {
   using Run = Array<u32, 32>;
   if (thread() % 32) return;
-  *reinterpret_cast<Run*>(out + thread()) = *reinterpret_cast<Run const*>(in + thread() + faulty);
+  *reinterpret_cast<Run*>(out + thread()) = *reinterpret_cast<Run const*>(from + thread() + faulty);
 }
 
-KERNEL copy_packed(u32 faulty, u32 const* in, u32* out) {
+KERNEL copy_packed(u32 faulty, u32 const* from, u32* out) {
   u32 first = thread() < 4 ? faulty : thread() / 4 * 4;
-  Packed<u32> run = *reinterpret_cast<Packed<u32> const*>(in + first);
+  Packed<u32> run = *reinterpret_cast<Packed<u32> const*>(from + first);
   out[thread()] = run[thread() % 4];
 }
 
