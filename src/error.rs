@@ -79,6 +79,80 @@ pub enum Error {
         found: usize,
     },
 
+    /// Two matrices do not fit together.
+    #[error("cannot {operation} a matrix of {}x{} and one of {}x{}", left.0, left.1, right.0, right.1)]
+    ShapeMismatch {
+        /// What was asked for.
+        operation: &'static str,
+        /// The shape of the first.
+        left: (usize, usize),
+        /// The shape of the other.
+        right: (usize, usize),
+    },
+
+    /// A call needs a square matrix.
+    #[error("{operation} needs a square matrix, but this one is {}x{}", shape.0, shape.1)]
+    NotSquare {
+        /// The call.
+        operation: &'static str,
+        /// The matrix's shape.
+        shape: (usize, usize),
+    },
+
+    /// An index is outside its matrix or vector.
+    #[error("{what} {index} is out of range: there are {count}, counted from 0")]
+    IndexOutOfRange {
+        /// A row, a column or an element.
+        what: &'static str,
+        /// The index as it was given.
+        index: i128,
+        /// How many there are.
+        count: usize,
+    },
+
+    /// A range runs backwards, or past the end.
+    #[error("the range {start}..{end} does not lie within the {count} {what}")]
+    InvalidRange {
+        /// Rows, columns or elements.
+        what: &'static str,
+        /// Where it starts.
+        start: usize,
+        /// Where it ends.
+        end: usize,
+        /// How many there are.
+        count: usize,
+    },
+
+    /// An order names an index more than once.
+    #[error("the order is no permutation: {index} occurs more than once")]
+    NotAPermutation {
+        /// The smallest such index.
+        index: usize,
+    },
+
+    /// A call needs a diagonal entry that is not stored.
+    #[error("row {row} stores no diagonal entry: `shift_diagonal(0)` adds the missing ones")]
+    MissingDiagonal {
+        /// The first such row.
+        row: usize,
+    },
+
+    /// A list of operands has none where one is needed.
+    #[error("{what} is empty, so its size is unknown")]
+    NoOperand {
+        /// The list, or the part of it.
+        what: String,
+    },
+
+    /// A cast would lose more than precision.
+    #[error("value {position} does not fit in {to}: it is too large, or has an imaginary part")]
+    LossyCast {
+        /// The first such value, in the order of storage.
+        position: usize,
+        /// The type that was asked for.
+        to: &'static str,
+    },
+
     /// The operands of a call are on different devices.
     #[error("one operand is on {expected} and another on {found}: upload both to one device")]
     DeviceMismatch {
@@ -248,6 +322,30 @@ impl Error {
             return Ok(());
         }
         Err(Self::SizeMismatch { what, expected, found })
+    }
+
+    /// Fails unless two shapes `fit` for an `operation`.
+    pub(crate) fn check_shapes(
+        operation: &'static str,
+        left: (usize, usize),
+        right: (usize, usize),
+        fit: bool,
+    ) -> Result<()> {
+        if fit { Ok(()) } else { Err(Self::ShapeMismatch { operation, left, right }) }
+    }
+
+    /// Fails unless `index` is one of `count`.
+    pub(crate) fn check_index(what: &'static str, index: usize, count: usize) -> Result<()> {
+        if index < count {
+            Ok(())
+        } else {
+            Err(Self::IndexOutOfRange { what, index: index as i128, count })
+        }
+    }
+
+    /// The side of a square.
+    pub(crate) fn check_square(operation: &'static str, shape: (usize, usize)) -> Result<usize> {
+        if shape.0 == shape.1 { Ok(shape.0) } else { Err(Self::NotSquare { operation, shape }) }
     }
 }
 

@@ -39,6 +39,9 @@ pub trait Scalar:
     /// The type of magnitudes and tolerances: `f32` or `f64`.
     type Real: Scalar<Real = Self::Real> + Float + LowerExp + From<f32> + Into<f64>;
 
+    /// The single-precision type of this kind: `f32` or [`Complex32`].
+    type Single: Scalar<Real = f32>;
+
     /// Whether the type has an imaginary part.
     const IS_COMPLEX: bool;
 
@@ -73,6 +76,7 @@ macro_rules! real_and_complex {
         impl sealed::Sealed for $real {}
         impl Scalar for $real {
             type Real = $real;
+            type Single = f32;
             const IS_COMPLEX: bool = false;
 
             fn real(value: f64) -> $real {
@@ -89,6 +93,7 @@ macro_rules! real_and_complex {
         impl sealed::Sealed for $complex {}
         impl Scalar for $complex {
             type Real = $real;
+            type Single = Complex32;
             const IS_COMPLEX: bool = true;
 
             fn real(value: f64) -> $real {

@@ -22,6 +22,5 @@ KERNEL place_entries(Pattern csr, u32 const* tile_rows, Value const* values, Pat
       placed[row.start + place] = values[entry];
     }
   });
-  first_outside = group_reduce(first_outside, [](u64 a, u64 b) { return most(a, b); });
-  if (thread() == 0 && first_outside) atomic_max(outside, first_outside);
+  report_largest(first_outside, outside);
 }

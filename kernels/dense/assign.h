@@ -1,6 +1,5 @@
 // The loop of every kernel that sets each element of an array on its own.
 #pragma once
-#include "primitives/arithmetic.h"
 #include "primitives/group.h"
 
 template <class T, class ValueAt>

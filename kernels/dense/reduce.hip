@@ -1,52 +1,74 @@
-// Inner products and norms.
+// Inner products, sums, norms and extremes. Sums are in double precision for every type.
 #include "primitives/magnitude.h"
 #include "primitives/reduce.h"
 
-// Sums in double precision for every type. A dot product uses the first two, for the real and the
-// imaginary part. A norm uses all three, for the squares of small, middling and large elements,
-// each scaled so that it can neither overflow nor vanish.
-struct Sums {
-  double first, second, third;
-  METHOD Sums operator+(Sums b) const {
-    return {first + b.first, second + b.second, third + b.third};
-  }
+struct Parts {
+  double re, im;
+  METHOD Parts operator+(Parts b) const { return {re + b.re, VALUE_IS_COMPLEX ? im + b.im : 0}; }
 };
 
 KERNEL dot(i64 length, u32 stretch, Value const* a, bool conjugates_a, Value const* b,
-           Sums* group_sums) {
+           Parts* sums) {
   auto load = [&](i64 i) { return Array<Value, 2>{{a[i], b[i]}}; };
-  reduce_stretch(length, stretch, group_sums, load, [&](Array<Value, 2> pair) -> Sums {
+  reduce_stretch(length, stretch, sums, load, [&](Array<Value, 2> pair) -> Parts {
     Value left = conjugates_a ? conjugate(pair[0]) : pair[0];
     double a_re = real_part(left), a_im = imaginary_part(left);
     double b_re = real_part(pair[1]), b_im = imaginary_part(pair[1]);
-    if (!VALUE_IS_COMPLEX) return {a_re * b_re, 0, 0};
-    return {a_re * b_re - a_im * b_im, a_re * b_im + a_im * b_re, 0};
+    if (!VALUE_IS_COMPLEX) return {a_re * b_re, 0};
+    return {a_re * b_re - a_im * b_im, a_re * b_im + a_im * b_re};
   });
 }
 
-KERNEL sum_squares(i64 length, u32 stretch, Value const* x, Sums* group_sums) {
-  auto load = [&](i64 i) { return x[i]; };
-  reduce_stretch(length, stretch, group_sums, load, [](Value value) -> Sums {
-    Magnitude size(value);
-    double square = size.scaled_square(), scale = size.scale();
-    return {scale > 1 ? square : 0, scale == 1 ? square : 0, scale < 1 ? square : 0};
-  });
+KERNEL sum_elements(i64 length, u32 stretch, Value const* x, bool of_moduli, Parts* sums) {
+  reduce_stretch(
+      length, stretch, sums, [&](i64 i) { return x[i]; },
+      [&](Value a) {
+        return of_moduli ? Parts{modulus(a), 0} : Parts{real_part(a), imaginary_part(a)};
+      });
 }
 
-KERNEL finish_dot(Sums const* group_sums, u32 groups, Value* dot) {
-  Sums total = join_stretches(group_sums, groups);
-  if (thread() == 0) *dot = from_parts(total.first, total.second);
+KERNEL finish_sum(Parts const* sums, u32 stretches, Value* sum) {
+  Parts total = join_stretches(sums, stretches);
+  if (thread() == 0) *sum = from_parts(total.re, total.im);
 }
 
-// The largest class that has elements sets the scale. The one below it may still add to it.
-KERNEL finish_norm(Sums const* group_sums, u32 groups, Value* norm) {
-  auto [small, middling, large] = join_stretches(group_sums, groups);
-  if (thread() != 0) return;
-  if (large != 0 && small == small) {
-    *norm = from_real(sqrt(large + middling * SCALE_DOWN * SCALE_DOWN) * SCALE_UP);
-  } else if (middling != 0) {
-    *norm = from_real(sqrt(middling + small * SCALE_DOWN * SCALE_DOWN));
-  } else {
-    *norm = from_real(sqrt(small) * SCALE_DOWN);
+KERNEL sum_squares(i64 length, u32 stretch, Value const* x, Squares* sums) {
+  reduce_stretch(
+      length, stretch, sums, [&](i64 i) { return x[i]; }, [](Value a) { return square_of(a); });
+}
+
+KERNEL finish_norm(Squares const* sums, u32 stretches, Value* norm) {
+  Squares total = join_stretches(sums, stretches);
+  if (thread() == 0) *norm = from_real(total.root());
+}
+
+// The largest of some numbers, or NaN if there is one among them.
+struct Largest {
+  double value;
+  u64 exists;
+
+  METHOD Largest operator+(Largest b) const {
+    return !exists || (b.exists && (b.value > value || b.value != b.value)) ? b : *this;
   }
+};
+
+// Of the moduli, or with a `sign` of 1 or -1, of the real parts times that.
+KERNEL find_largest(i64 length, u32 stretch, Value const* x, double sign, Largest* largest) {
+  reduce_stretch(
+      length, stretch, largest, [&](i64 i) { return x[i]; },
+      [&](Value a) { return Largest{sign == 0 ? modulus(a) : sign * real_part(a), true}; });
+}
+
+KERNEL finish_largest(Largest const* largest, u32 stretches, double* result) {
+  Largest all = join_stretches(largest, stretches);
+  if (thread() == 0) *result = all.value;
+}
+
+KERNEL count_unequal(i64 length, Value const* a, Value const* b, u64* unequal) {
+  Tile tile = tile_of(length);
+  u32 own = sum_over(tile.count, [&](u32 i) -> u32 {
+    Value left = a[tile.first + i], right = b[tile.first + i];
+    return real_part(left) != real_part(right) || imaginary_part(left) != imaginary_part(right);
+  });
+  if (thread() == 0 && own > 0) atomic_add(unequal, u64(own));
 }

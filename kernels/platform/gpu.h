@@ -32,6 +32,8 @@ FN void barrier() { __syncthreads(); }
 
 FN u32 shared_add(u32* to, u32 value) { return atomicAdd(to, value); }
 FN void shared_or(u32* to, u32 value) { atomicOr(to, value); }
+// Stores `value` if the word is `expected`, and returns what it was.
+FN u32 shared_claim(u32* to, u32 expected, u32 value) { return atomicCAS(to, expected, value); }
 FN u32 atomic_add(u32* to, u32 value) { return atomicAdd(to, value); }
 FN u64 atomic_add(u64* to, u64 value) { return atomicAdd(to, value); }
 FN void atomic_or(u32* to, u32 value) { atomicOr(to, value); }
@@ -106,6 +108,11 @@ FN void post(i64* to, i64 word) {
 FN Lanes vote(bool yes) { return __ballot_sync(~0u, yes); }
 FN u32 shuffle_word(u32 word, u32 from_lane) { return __shfl_sync(~0u, word, from_lane); }
 FN void wave_barrier() { __syncwarp(); }
+
+#if __CUDA_ARCH__ >= 800
+#define HAS_WAVE_OR
+FN Lanes wave_or(Lanes bits) { return __reduce_or_sync(~0u, bits); }
+#endif
 
 // A load of data that will not be needed again, and so is the first to leave the caches.
 template <class T>

@@ -9,7 +9,7 @@
 //   thread, group_index
 //   barrier                 every thread of the group must reach it
 //   wave_barrier, vote, shuffle_word    every lane of the wave must reach them
-//   shared_add, shared_or               atomic, on integers in shared memory
+//   shared_add, shared_or, shared_claim atomic, on integers in shared memory
 //   atomic_add, atomic_or, atomic_max   atomic, on integers in global memory
 //   publish, peek, pause    a word that other groups read while the kernel runs: see waiting.h
 //   post                    a word that the host reads while the kernel runs
@@ -59,6 +59,7 @@ enum Budget : u32 {
   // For 64-bit offsets, run-time block shapes and 16-byte values, which only have to avoid spills.
   ROOMY = 96,
   ROOMIEST = 128,
+  UNBOUNDED = 248,
 };
 
 #if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)

@@ -75,6 +75,10 @@ FN void atomic_max(u64* to, u64 value) {
 FN u32 shared_add(u32* to, u32 value) { return atomic_add(to, value); }
 FN void shared_or(u32* to, u32 value) { atomic_or(to, value); }
 
+FN u32 shared_claim(u32* to, u32 expected, u32 value) {
+  return atomic_update(to, [=](u32 old) { return old == expected ? value : old; });
+}
+
 FN void publish(u64* to, u64 word) {
   atomic_update(to, [=](u64) { return word; });
 }

@@ -87,6 +87,13 @@ FN T group_sum(T value) {
   return group_reduce(value, [](T a, T b) { return a + b; });
 }
 
+// Raises a word in global memory to the largest `value` of the group. Kernels report the first of
+// several faults by the complement of its position.
+FN void report_largest(u64 value, u64* largest) {
+  value = group_reduce(value, [](u64 a, u64 b) { return most(a, b); });
+  if (thread() == 0 && value > 0) atomic_max(largest, value);
+}
+
 // The sum of `term(i)` for each i below `count`, in all threads.
 template <u32 BATCH = 8, class Term>
 FN auto sum_over(u32 count, Term term) {

@@ -30,11 +30,39 @@ FN bool is_above(Value a, double tolerance) {
   return size.is_nan() || size.larger_part() > tolerance || size.scaled_square() > limit * limit;
 }
 
+FN double modulus(Value a) {
+  Magnitude size(a);
+  return VALUE_IS_COMPLEX ? sqrt(size.scaled_square()) / size.scale() : size.re;
+}
+
 // An integer that orders values by modulus, with NaN last.
 FN u64 modulus_key(Value a) {
-  Magnitude size(a);
-  double modulus = VALUE_IS_COMPLEX ? sqrt(size.scaled_square()) / size.scale() : size.re;
+  double size = modulus(a);
   u64 key;
-  memcpy(&key, &modulus, sizeof(key));
-  return size.is_nan() ? low_bits<u64>(63) : key;
+  memcpy(&key, &size, sizeof(key));
+  return size != size ? low_bits<u64>(63) : key;
+}
+
+// A sum of squares, apart for small, middling and large elements, each scaled so that it can
+// neither overflow nor vanish.
+struct Squares {
+  double small, middling, large;
+
+  METHOD Squares operator+(Squares b) const {
+    return {small + b.small, middling + b.middling, large + b.large};
+  }
+
+  // The largest class that has elements sets the scale. The one below it may still add to it.
+  METHOD double root() const {
+    if (large != 0 && small == small)
+      return sqrt(large + middling * SCALE_DOWN * SCALE_DOWN) * SCALE_UP;
+    if (middling != 0) return sqrt(middling + small * SCALE_DOWN * SCALE_DOWN);
+    return sqrt(small) * SCALE_DOWN;
+  }
+};
+
+FN Squares square_of(Value a) {
+  Magnitude size(a);
+  double square = size.scaled_square(), scale = size.scale();
+  return {scale > 1 ? square : 0, scale == 1 ? square : 0, scale < 1 ? square : 0};
 }

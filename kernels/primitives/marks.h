@@ -20,9 +20,16 @@ struct Marks {
   MarkWord const* words;
   i64 const* tile_starts;
 
-  METHOD MarkWord word(Offset entry) const { return words[entry >> 5]; }
-  METHOD bool has(Offset entry) const { return word(entry).has(entry); }
-  METHOD Offset rank(Offset entry) const {
+  template <class Index>
+  METHOD MarkWord word(Index entry) const {
+    return words[entry >> 5];
+  }
+  template <class Index>
+  METHOD bool has(Index entry) const {
+    return word(entry).has(entry);
+  }
+  template <class Index>
+  METHOD Offset rank(Index entry) const {
     static_assert(TILE == 1 << 10);
     return Offset(tile_starts[entry >> 10]) + word(entry).rank(entry);
   }
@@ -56,7 +63,7 @@ using TileBits = Array<u32, TILE_WORDS>;
 
 struct NewMarks {
   MarkWord* words;
-  GroupCounts tile_counts;
+  GroupCounts tile_counts;  // null where the tiles' starts are known already
 
   // Stores the bits that the group has set in shared memory. Starts with a barrier.
   METHOD void store(TileBits const& bits) const {
@@ -70,7 +77,7 @@ struct NewMarks {
       if (i < TILE_WORDS) words[i64(group_index()) * TILE_WORDS + i] = word;
       total += shuffle(running, WAVE - 1);
     }
-    if (lane() == 0) tile_counts.set(total);
+    if (lane() == 0 && tile_counts.counts) tile_counts.set(total);
   }
 
   // Marks each entry e of this group's tile for which `test(e, load(e))` holds.

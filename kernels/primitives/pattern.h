@@ -37,6 +37,8 @@ struct NewOffsets {
   i32* narrow;
   WideOffset* wide;
 
+  METHOD Offset operator[](i64 i) const { return Offsets{narrow, wide}[i]; }
+
   METHOD void set(i64 i, Offset offset) const {
     if (!IS_NARROW && wide) {
       wide[i] = offset;

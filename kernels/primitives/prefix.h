@@ -9,11 +9,13 @@ struct PrefixPass {
   i64 const* tile_starts;
   NewOffsets offsets;
 
+  METHOD bool is_first() const { return !tile_starts; }
+
   template <class CountOf>
   METHOD void run(u32 rows, CountOf count_of) const {
     Tile tile = tile_of(rows);
     auto term = [&](u32 i) { return i64(count_of(u32(tile.first) + i)); };
-    if (!tile_starts) {
+    if (is_first()) {
       i64 sum = sum_over(tile.count, term);
       if (thread() == 0) tile_counts.set(sum);
     } else {

@@ -57,3 +57,16 @@ struct EntryRows {
 
   METHOD u32 operator[](u32 i) const { return rows[staggered(i)]; }
 };
+
+// Calls `store(entry, load(entry, row))` for each entry of this group's tile of `pattern`, whose
+// indices are not read.
+template <u32 BATCH = 4, class Load, class Store>
+FN void for_each_entry(Pattern pattern, u32 const* tile_rows, Load load, Store store) {
+  SHARED(EntryRows, rows);
+  Tile tile = tile_of(pattern.entries);
+  Offset first = tile.first;
+  rows.find(RowCursor(pattern.offsets, tile_rows, group_index()), tile);
+  pipeline<BATCH>(
+      tile.count, [&](u32 i) { return load(first + Offset(i), rows[i]); },
+      [&](u32 i, auto held) { store(first + Offset(i), held); });
+}

@@ -12,10 +12,9 @@ KERNEL find_tile_rows(Pattern pattern, u32 step, i64 count, u32* tile_rows) {
 }
 
 KERNEL expand_rows(Pattern pattern, u32 const* tile_rows, u32* entry_rows) {
-  SHARED(EntryRows, rows);
-  Tile tile = tile_of(pattern.entries);
-  rows.find(RowCursor(pattern.offsets, tile_rows, group_index()), tile);
-  for_each(tile.count, [&](u32 i) { entry_rows[tile.first + i] = rows[i]; });
+  for_each_entry<1>(
+      pattern, tile_rows, [](Offset, u32 row) { return row; },
+      [&](Offset entry, u32 row) { entry_rows[entry] = row; });
 }
 
 // Writing the offsets of entries whose rows ascend. Each of the entries + 1 positions is the start

@@ -25,6 +25,12 @@ FN T team_sum(T value, u32 lanes = WAVE) {
   return team_reduce(value, lanes, [](T a, T b) { return a + b; });
 }
 
+#ifndef HAS_WAVE_OR
+FN Lanes wave_or(Lanes bits) {
+  return team_reduce(bits, WAVE, [](Lanes a, Lanes b) { return a | b; });
+}
+#endif
+
 // The sum over this lane and those below it.
 template <class T>
 FN T wave_running_sum(T value) {

@@ -10,7 +10,7 @@
 EXPORTED constexpr u32 GROUP_ROWS = 2 * GROUP_THREADS;
 
 template <bool IS_STENCIL>
-FN void multiply_rows(Ell ell, Value const* values, Operands dense, Update update) {
+FN void multiply_rows(Ell ell, Stored const* values, Operands dense, Update update) {
   Tile own = tile_of(ell.rows, group_index(), GROUP_ROWS);
   u32 first = own.first;
   if constexpr (IS_SERIAL) {
@@ -20,7 +20,7 @@ FN void multiply_rows(Ell ell, Value const* values, Operands dense, Update updat
       for (u32 i = 0; i < own.count; i++) {
         u32 col = ell.col<IS_STENCIL>(first + i, slot);
         if (col != PADDING)
-          sums[i] = multiply_add(values[ell.at(first + i, slot)], dense.x[col], sums[i]);
+          sums[i] = multiply_add(loaded(values[ell.at(first + i, slot)]), dense.x[col], sums[i]);
       }
     }
     for (u32 i = 0; i < own.count; i++) update.apply(sums[i], dense.y + first + i);
@@ -32,7 +32,7 @@ FN void multiply_rows(Ell ell, Value const* values, Operands dense, Update updat
   }
 }
 
-KERNEL ell_spmv(Ell ell, Value const* values, u32 slices, Operands dense, Update update) {
+KERNEL ell_spmv(Ell ell, Stored const* values, u32 slices, Operands dense, Update update) {
   if (slices == 1) return multiply_rows<false>(ell, values, dense, update);
   Tile own = tile_of(i64(slices) * ell.rows, group_index(), GROUP_ROWS);
   for_each(own.count, [&](u32 i) {
@@ -41,6 +41,6 @@ KERNEL ell_spmv(Ell ell, Value const* values, u32 slices, Operands dense, Update
   });
 }
 
-KERNEL stencil_spmv(Ell ell, Value const* values, Operands dense, Update update) {
+KERNEL stencil_spmv(Ell ell, Stored const* values, Operands dense, Update update) {
   multiply_rows<true>(ell, values, dense, update);
 }

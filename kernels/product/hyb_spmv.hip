@@ -9,8 +9,8 @@
 #include "product/ell_row.h"
 #include "product/span_product.h"
 
-HOT_KERNEL hyb_spmv(Ell ell, Known<u32> given_width, Value const* ell_values, Pattern tail,
-                    Value const* values, Cut const* cuts, Operands dense, Update update,
+HOT_KERNEL hyb_spmv(Ell ell, Known<u32> given_width, Stored const* ell_values, Pattern tail,
+                    Stored const* values, Cut const* cuts, Operands dense, Update update,
                     Value* carries) {
   SHARED(StripSums, sums);
   ell.width = known(given_width), dense.only_adds = false;

@@ -8,7 +8,7 @@
 #include "product/pages.h"
 #include "product/span_product.h"
 
-HOT_KERNEL short_csr_spmv(Pages pages, Pattern csr, Value const* values, Cut const* cuts,
+HOT_KERNEL short_csr_spmv(Pages pages, Pattern csr, Stored const* values, Cut const* cuts,
                           Operands dense, Update update, Value* carries) {
   SHARED(StripSums, sums);
   Span span(csr_tiling(), cuts);

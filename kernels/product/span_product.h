@@ -4,6 +4,7 @@
 // reading the matrix in the order in which it is stored. It then adds up each line from shared
 // memory. `add_carries` finishes the rows that were split.
 #pragma once
+#include "primitives/stored.h"
 #include "primitives/sums.h"
 #include "product/operands.h"
 
@@ -52,10 +53,10 @@ FN void multiply_span(Span span, Offsets offsets, Product product, Finish finish
 
 // The same for single entries. Entry i of the span is in column `col_of(i)`.
 template <class ColOf, class Finish>
-FN void multiply_entries(Span span, Offsets offsets, ColOf col_of, Value const* values,
+FN void multiply_entries(Span span, Offsets offsets, ColOf col_of, Stored const* values,
                          Value const* x, Finish finish, StripSums& sums) {
   values = as_base(values + span.from.block);
-  auto product = [&](u32 i, u32, u32, u32) { return load_once(values + i) * x[col_of(i)]; };
+  auto product = [&](u32 i, u32, u32, u32) { return loaded(load_once(values + i)) * x[col_of(i)]; };
   multiply_span<8>(span, offsets, product, finish, sums);
 }
 

@@ -7,6 +7,7 @@
 // Each thread holds four runs of X, and the budget is the smallest at which those do not spill.
 #define REGISTERS (!IS_SPECIALISED ? ROOMIEST : VALUE_IS_COMPLEX ? THREE_EIGHTHS : HALF_THE_THREADS)
 #include "convert/holes.h"
+#include "primitives/stored.h"
 #include "product/dense_rows.h"
 
 constexpr u32 LONG_TERMS = 64;
@@ -20,7 +21,7 @@ struct LongLines {
 };
 
 template <bool MAY_OVERHANG, u32 RUN>
-FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Value const* values,
+FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Stored const* values,
                        Outlet outlet, LongLines& long_lines) {
   using Run = typename Teams<RUN>::Run;
   Span span = outlet.span;
@@ -31,9 +32,10 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
     return teams.template combine<MAY_OVERHANG>(
         outlet.dense, col, first, step, terms_of(line), [&](u32 k) {
           u32 b = line.first_block + block.cols.quotient(k), j = block.cols.remainder(k);
-          Value value = values[block.element(b, span.row_in_block(line.i), j)];
+          Stored value = values[block.element(b, span.row_in_block(line.i), j)];
           bool is_entry = !(block.has_holes && is_hole(value));
-          return Entry{is_entry ? indices[b] * block.cols + skipped_cols + j : PADDING, value};
+          return Entry{is_entry ? indices[b] * block.cols + skipped_cols + j : PADDING,
+                       loaded(value)};
         });
   };
 
@@ -79,7 +81,7 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, Va
 
 // `indices` and `values` start at the span's first block. Starts with a barrier.
 template <bool MAY_OVERHANG>
-FN void multiply_in_teams(Offsets offsets, u32 const* indices, Value const* values, Outlet outlet,
+FN void multiply_in_teams(Offsets offsets, u32 const* indices, Stored const* values, Outlet outlet,
                           LongLines& long_lines) {
   if (thread() == 0) long_lines.count = 0;
   barrier();
@@ -91,10 +93,10 @@ FN void multiply_in_teams(Offsets offsets, u32 const* indices, Value const* valu
 // Teams read the entries of different rows, which shared memory serves in one access.
 struct StagedEntries {
   u32 indices[TILE];
-  Value values[TILE];
+  Stored values[TILE];
 };
 
-HOT_KERNEL spmm(Pattern blocks, Value const* values, Cut const* cuts, Known<ProductTiling> given,
+HOT_KERNEL spmm(Pattern blocks, Stored const* values, Cut const* cuts, Known<ProductTiling> given,
                 Operands all, Update update, Carries carries) {
   SHARED(LongLines, long_lines);
   auto [dense, first_col, group] = own_columns(all);
@@ -110,8 +112,11 @@ HOT_KERNEL spmm(Pattern blocks, Value const* values, Cut const* cuts, Known<Prod
 
   SHARED(StagedEntries, staged);
   pipeline(
-      span.blocks(), [&](u32 i) { return Entry{load_once(indices + i), load_once(values + i)}; },
-      [&](u32 i, Entry entry) { staged.indices[i] = entry.col, staged.values[i] = entry.value; });
+      span.blocks(),
+      [&](u32 i) { return EntryOf<Stored>{load_once(indices + i), load_once(values + i)}; },
+      [&](u32 i, EntryOf<Stored> entry) {
+        staged.indices[i] = entry.col, staged.values[i] = entry.value;
+      });
   multiply_in_teams<false>(blocks.offsets, staged.indices, staged.values,
                            {Span(csr_tiling(), cuts, group), dense, update, carries}, long_lines);
 }

@@ -14,7 +14,7 @@
 
 // One lane's share of the product of a strip of `cols` elements. RUN neighbours are read at once.
 template <u32 RUN, bool MAY_OVERHANG>
-FN Value strip_product(Block block, Value const* strip, u32 first_col, u32 cols, Operands dense,
+FN Value strip_product(Block block, Stored const* strip, u32 first_col, u32 cols, Operands dense,
                        u32 member, u32 lanes) {
   using Run = Packed<Value, RUN>;
   u32 steps = (cols + lanes * RUN - 1) / (lanes * RUN);
@@ -22,17 +22,18 @@ FN Value strip_product(Block block, Value const* strip, u32 first_col, u32 cols,
   UNROLL_KNOWN for (u32 step = 0; step < steps; step++) {
     u32 j = (step * lanes + member) * RUN;
     if (j >= cols || (MAY_OVERHANG && first_col + j >= dense.x_rows)) continue;
-    Run a = load_once(reinterpret_cast<Run const*>(strip + block.element(0, 0, j)));
+    auto a =
+        load_once(reinterpret_cast<Packed<Stored, RUN> const*>(strip + block.element(0, 0, j)));
     Run x = *reinterpret_cast<Run const*>(dense.x + (first_col + j));
     UNROLL for (u32 k = 0; k < RUN; k++) {
-      sum = block.has_holes && is_hole(a[k]) ? sum : multiply_add(a[k], x[k], sum);
+      sum = block.has_holes && is_hole(a[k]) ? sum : multiply_add(loaded(a[k]), x[k], sum);
     }
   }
   return sum;
 }
 
 template <u32 RUN, bool MAY_OVERHANG>
-FN void multiply_blocks(Pattern blocks, Value const* values, Outlet outlet, StripSums& sums) {
+FN void multiply_blocks(Pattern blocks, Stored const* values, Outlet outlet, StripSums& sums) {
   Span span = outlet.span;
   Block block = span.tiling.block;
   auto block_col_of = stored_cols(span, blocks);
@@ -44,11 +45,11 @@ FN void multiply_blocks(Pattern blocks, Value const* values, Outlet outlet, Stri
         block_col_of(b) * block.cols + skipped_cols, cols, outlet.dense, member, lanes);
   };
   // Strips of a few bytes need more of them in flight.
-  constexpr u32 BYTES = KNOWN<ProductTiling>.block.cols.value * sizeof(Value);
+  constexpr u32 BYTES = KNOWN<ProductTiling>.block.cols.value * sizeof(Stored);
   multiply_span<BYTES == 4 || BYTES == 8 ? 4 : 2>(span, blocks.offsets, product, outlet, sums);
 }
 
-HOT_KERNEL spmv(Pattern blocks, Value const* values, Cut const* cuts, Known<ProductTiling> given,
+HOT_KERNEL spmv(Pattern blocks, Stored const* values, Cut const* cuts, Known<ProductTiling> given,
                 Operands dense, Update update, Value* carries) {
   constexpr u32 RUN = 16 / sizeof(Value);
   SHARED(StripSums, sums);

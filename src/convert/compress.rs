@@ -8,7 +8,11 @@ use crate::primitives::Marks;
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
-fn marks_above<T: Scalar>(stream: Stream, values: &Buffer<T>, tol: T::Real) -> Result<Marks> {
+pub(crate) fn marks_above<T: Scalar>(
+    stream: Stream,
+    values: &Buffer<T>,
+    tol: T::Real,
+) -> Result<Marks> {
     let tol: f64 = tol.into();
     if tol < 0.0 || tol.is_nan() {
         return Err(Error::InvalidTolerance { tol });
@@ -84,8 +88,14 @@ impl<T: Scalar> DeviceGebsr<T> {
     /// [`Error::InvalidTolerance`] if `tol` is negative or NaN, and [`Error::OutOfMemory`].
     pub fn compress(&self, tol: T::Real) -> Result<Self> {
         let stream = self.begin("compress")?;
+        self.keep(
+            stream,
+            &marks_above(stream, &self.values, tol)?.of_runs::<T>(stream, self.block().size())?,
+        )
+    }
+
+    pub(crate) fn keep(&self, stream: Stream, kept: &Marks) -> Result<Self> {
         let (block, blocks) = (self.block(), &self.pattern.blocks);
-        let kept = marks_above(stream, &self.values, tol)?.of_runs::<T>(stream, block.size())?;
         let (blocks, _) = kept.gather::<T>(stream, blocks, None)?;
         let values = kept.gather_runs(stream, block.size(), &self.values)?;
         Self::from_blocks(stream, self.shape(), block, blocks.into(), values)

@@ -93,7 +93,7 @@ impl<T: Scalar> DeviceCsr<T> {
             stream.expected(kernel::instance::<T>(), &tiling, csr.entries().max(ell_cols.len()));
         stream.preload([rows::instance(), scan::instance(), moving])?;
 
-        let tails = csr.tail_lengths(stream, width)?;
+        let mut tails = csr.tail_lengths(stream, width)?;
         let (tail_offsets, tail_entries) = (Arc::new(tails.offsets()?), tails.total());
         // SAFETY: nothing reads the indices before the kernel below has written them.
         let mut tail = unsafe {

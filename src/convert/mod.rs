@@ -22,6 +22,7 @@ mod triplets;
 
 pub use analyze::{Analysis, BlockAdvice, HybAdvice, RowLengths};
 pub(crate) use block_estimate::BlockEstimates;
+pub(crate) use compress::marks_above;
 pub(crate) use diagonal::overlay_diagonal;
 pub(crate) use format::Format;
 pub use triplets::Assembly;

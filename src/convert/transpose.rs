@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::dense::conjugate;
+use crate::dense::Map;
 use crate::error::Result;
 use crate::formats::{DeviceCsr, Pattern};
 use crate::kernels::primitives::{rows, sort};
@@ -26,9 +26,11 @@ impl<T: Scalar> DeviceCsr<T> {
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn adjoint(&self) -> Result<Self> {
         let stream = self.begin("adjoint")?;
-        let (pattern, mut values) = self.transposed(stream)?;
-        conjugate(stream, &mut values)?;
-        Ok(Self::new(pattern, values))
+        let mut adjoint = self.transpose()?;
+        if T::IS_COMPLEX {
+            Map::Conjugate.apply(stream, &mut adjoint.values)?;
+        }
+        Ok(adjoint)
     }
 
     fn transposed(&self, stream: Stream) -> Result<(Arc<Pattern>, Buffer<T>)> {

@@ -141,10 +141,7 @@ pub struct Assembly {
 
 impl Assembly {
     pub(crate) fn plan(stream: Stream, coordinates: &Coordinates) -> Result<Self> {
-        let len = coordinates.parts().1.len();
-        let mut positions = Offsets::new(stream, len, len)?;
-        // SAFETY: the tiles cover the positions.
-        unsafe { kernel::count_up(stream.tiles(len), len, &mut positions) }?;
+        let positions = Offsets::counting(stream, coordinates.parts().1.len())?;
         let (runs, origins) = match &positions {
             Offsets::Narrow(positions) => coordinates
                 .sort(stream, Some(positions))
@@ -207,5 +204,15 @@ impl fmt::Debug for Assembly {
             .field("nnz", &self.runs.pattern.entries())
             .field("device", &self.device())
             .finish()
+    }
+}
+
+impl Offsets {
+    /// The positions from 0 to `len`. Moved along with some entries, they tell where each came from.
+    pub(crate) fn counting(stream: Stream, len: usize) -> Result<Self> {
+        let mut positions = Self::new(stream, len, len)?;
+        // SAFETY: the tiles cover the positions.
+        unsafe { kernel::count_up(stream.tiles(len), len, &mut positions) }?;
+        Ok(positions)
     }
 }

@@ -1,8 +1,8 @@
-//! Inner products and norms.
+//! Inner products, sums, norms and extremes.
 
 use super::DeviceScalar;
-use crate::error::Result;
-use crate::formats::DeviceVector;
+use crate::error::{Result, or_panic};
+use crate::formats::{DeviceMatrix, DeviceVector};
 use crate::kernels::dense::reduce::{self as kernel, GROUP_THREADS};
 use crate::primitives::Stretches;
 use crate::runtime::{Buffer, Stream, ViewMut};
@@ -32,6 +32,33 @@ impl<T: Scalar> DeviceVector<T> {
         Ok(stream.receive(|result| self.euclidean_norm(stream, result))?.re_im().0)
     }
 
+    /// The sum of the elements.
+    pub fn sum(&self) -> Result<T> {
+        self.sum_of("sum", false)
+    }
+
+    /// The 1-norm: the sum of the moduli.
+    pub fn norm_1(&self) -> Result<T::Real> {
+        Ok(self.sum_of("norm_1", true)?.re_im().0)
+    }
+
+    /// The infinity norm: the largest modulus. It is NaN if an element is, and 0 if there is none.
+    pub fn norm_inf(&self) -> Result<T::Real> {
+        self.largest("norm_inf", 0.0).map(T::real)
+    }
+
+    /// Whether both have the same length and equal elements. As on the host, NaN equals nothing.
+    /// `==` is the same, but panics on an error.
+    pub fn equals(&self, x: &Self) -> Result<bool> {
+        let (stream, len) = (self.begin("equals")?, self.len());
+        self.device().check_same(x.device())?;
+        // SAFETY: both have that length.
+        let count = |unequal: &mut _| unsafe {
+            kernel::count_unequal(stream.tiles(len), len, &self.values, &x.values, unequal)
+        };
+        Ok(len == x.len() && stream.read_back::<u64>(count)? == 0)
+    }
+
     /// Like [`dotc`](Self::dotc), but leaves the result on the device, and so does not wait.
     pub fn dotc_on_device(&self, x: &Self) -> Result<DeviceScalar<T>> {
         let stream = self.begin_with("dotc", &[x])?;
@@ -57,8 +84,45 @@ impl<T: Scalar> DeviceVector<T> {
         // SAFETY: the stretches cover both vectors, and each has its sums.
         unsafe {
             kernel::dot(launch, self.len(), len, &self.values, conjugates, &x.values, &mut sums)?;
-            kernel::finish_dot(stream.groups(1), &sums, count, result)
+            kernel::finish_sum(stream.groups(1), &sums, count, result)
         }
+    }
+
+    fn sum_of(&self, operation: &str, of_moduli: bool) -> Result<T> {
+        let stream = self.begin(operation)?;
+        let Stretches { len, count } = Stretches::cover(stream, self.len(), GROUP_THREADS);
+        let mut sums = Buffer::new(stream, count)?;
+        // SAFETY: the stretches cover the vector, and each has its sum.
+        stream.receive(|result| unsafe {
+            kernel::sum_elements(
+                stream.groups(count),
+                self.len(),
+                len,
+                &self.values,
+                of_moduli,
+                &mut sums,
+            )?;
+            kernel::finish_sum(stream.groups(1), &sums, count, result)
+        })
+    }
+
+    /// Of the moduli, or with a `sign` of 1 or -1, of the elements times that.
+    fn largest(&self, operation: &str, sign: f64) -> Result<f64> {
+        let stream = self.begin(operation)?;
+        let Stretches { len, count } = Stretches::cover(stream, self.len(), GROUP_THREADS);
+        let mut largest = Buffer::new(stream, count)?;
+        // SAFETY: the stretches cover the vector, and each has its result.
+        stream.receive(|result| unsafe {
+            kernel::find_largest(
+                stream.groups(count),
+                self.len(),
+                len,
+                &self.values,
+                sign,
+                &mut largest,
+            )?;
+            kernel::finish_largest::<T>(stream.groups(1), &largest, count, result)
+        })
     }
 
     fn euclidean_norm(&self, stream: Stream, result: ViewMut<'_, T>) -> Result<()> {
@@ -70,6 +134,33 @@ impl<T: Scalar> DeviceVector<T> {
             kernel::sum_squares(stream.groups(count), self.len(), len, &self.values, &mut sums)?;
             kernel::finish_norm(stream.groups(1), &sums, count, result)
         }
+    }
+}
+
+/// Each is NaN if an element is, and `None` for an empty vector. It waits for the result.
+impl<T: Scalar<Real = T>> DeviceVector<T> {
+    /// The largest element.
+    pub fn max(&self) -> Result<Option<T>> {
+        (!self.is_empty()).then(|| self.largest("max", 1.0).map(T::real)).transpose()
+    }
+
+    /// The smallest element.
+    pub fn min(&self) -> Result<Option<T>> {
+        (!self.is_empty()).then(|| self.largest("min", -1.0).map(|it| T::real(-it))).transpose()
+    }
+}
+
+impl<T: Scalar> PartialEq for DeviceVector<T> {
+    #[track_caller]
+    fn eq(&self, other: &Self) -> bool {
+        or_panic(self.equals(other))
+    }
+}
+
+impl<T: Scalar> PartialEq for DeviceMatrix<T> {
+    #[track_caller]
+    fn eq(&self, other: &Self) -> bool {
+        self.shape == other.shape && self.elements == other.elements
     }
 }
 

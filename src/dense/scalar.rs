@@ -5,7 +5,7 @@ use std::ops::Neg;
 
 use crate::error::Result;
 use crate::formats::DeviceVector;
-use crate::kernels::dense::vector as kernel;
+use crate::kernels::dense::elementwise as kernel;
 use crate::runtime::Device;
 use crate::scalar::Scalar;
 

@@ -1,42 +1,28 @@
-//! Changing every element of a vector.
+//! The arithmetic of vectors and dense matrices, element by element.
 
-use super::Coefficient;
+use super::{Coefficient, Map};
 use crate::error::{Error, Result};
-use crate::formats::DeviceVector;
-use crate::kernels::dense::vector as kernel;
-use crate::runtime::{Buffer, Launch, Stream, View, ViewMut};
+use crate::formats::{DeviceMatrix, DeviceVector};
+use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
-
-pub(crate) fn conjugate<T: Scalar>(stream: Stream, values: &mut Buffer<T>) -> Result<()> {
-    let len = if T::IS_COMPLEX { values.len() } else { 0 };
-    // SAFETY: the tiles cover no more than the values.
-    unsafe { kernel::conjugate_all(stream.tiles(len), len, values) }
-}
-
-/// `y = a * x + b * y`. `x` may be null where `a` is 0.
-///
-/// # Safety
-/// `launch` has a group for each tile of `y`.
-pub(crate) unsafe fn axpby<T: Scalar>(
-    launch: Launch<'_>,
-    (a, x): (Coefficient<'_, T>, View<'_, T>),
-    (b, y): (Coefficient<'_, T>, ViewMut<'_, T>),
-) -> Result<()> {
-    assert!(a.is_zero() || x.len() == y.len());
-    // SAFETY: both arrays have that length, which the launch covers.
-    unsafe { kernel::axpby(launch, y.len(), a, x, b, y) }
-}
 
 /// Each method fails with [`Error::SizeMismatch`] or [`Error::DeviceMismatch`] if another vector
 /// differs from this one in length or device, and may fail with [`Error::OutOfMemory`]. These leave
 /// the vector as it was.
+///
+/// ```
+/// use gpusparse::DeviceVector;
+///
+/// let (x, y) = (DeviceVector::upload(&[9.0, 16.0])?, DeviceVector::upload(&[1.0, 2.0])?);
+/// let mut z = &x.sqrt()? - &y;
+/// z.div_elementwise_in_place(&y)?;
+/// assert_eq!(z.to_vec()?, [2.0, 1.0]);
+/// # Ok::<(), gpusparse::Error>(())
+/// ```
 impl<T: Scalar> DeviceVector<T> {
     /// Sets every element to `value`.
     pub fn fill(&mut self, value: T) -> Result<()> {
-        // SAFETY: `assign` gives the vector's length.
-        self.assign("fill", &[], false, |launch, len, y| unsafe {
-            kernel::fill(launch, len, value, y)
-        })
+        self.map("fill", &[], Map::Fill(value))
     }
 
     /// Copies the elements of `x` into this vector.
@@ -49,20 +35,23 @@ impl<T: Scalar> DeviceVector<T> {
 
     /// Multiplies every element by `factor`.
     pub fn scale(&mut self, factor: T) -> Result<()> {
-        self.scale_with(Coefficient::constant(factor))
+        self.map("scale", &[], Map::scale(factor))
     }
 
     /// Like [`scale`](Self::scale), with a factor that may come from the device.
     pub fn scale_with(&mut self, factor: Coefficient<'_, T>) -> Result<()> {
-        // SAFETY: `assign` gives the vector's length.
-        self.assign("scale", &[], true, |launch, len, y| unsafe {
-            kernel::scale(launch, len, factor, y)
-        })
+        self.map("scale", &[], Map::Scale(factor))
+    }
+
+    /// Adds `term` to every element.
+    pub fn shift(&mut self, term: T) -> Result<()> {
+        self.map("shift", &[], Map::Shift(term))
     }
 
     /// `self = a * x + b * self`. As in BLAS, a vector whose coefficient is 0 is not read.
+    /// `self += &x` and `self -= &x` are the same, but panic on an error.
     pub fn axpby(&mut self, a: T, x: &Self, b: T) -> Result<()> {
-        self.axpby_with(Coefficient::constant(a), x, Coefficient::constant(b))
+        self.map("axpby", &[x], Map::axpby(a, &x.values, b))
     }
 
     /// Like [`axpby`](Self::axpby), with coefficients that may come from the device.
@@ -72,18 +61,94 @@ impl<T: Scalar> DeviceVector<T> {
         x: &Self,
         b: Coefficient<'_, T>,
     ) -> Result<()> {
-        // SAFETY: `assign` gives a launch that covers the vector.
-        self.assign("axpby", &[x], !b.is_zero(), |launch, _, y| unsafe {
-            axpby(launch, (a, x.values.view()), (b, y.view_mut()))
-        })
+        self.map("axpby", &[x], Map::Axpby { a, other: x.values.view(), b })
+    }
+
+    /// `alpha * x + beta * y`, in a new vector. `&x + &y` and `&x - &y` are the same, but panic on an
+    /// error.
+    pub fn linear_combination(alpha: T, x: &Self, beta: T, y: &Self) -> Result<Self> {
+        x.mapped("linear_combination", &[y], Map::axpby(beta, &y.values, alpha))
+    }
+
+    /// `factor * self`, in a new vector. `&x * factor` and `-&x` are the same, but panic on an error.
+    pub fn scaled(&self, factor: T) -> Result<Self> {
+        self.mapped("scaled", &[], Map::scale(factor))
+    }
+
+    /// `self / divisor`, in a new vector. `&x / divisor` is the same, but panics on an error.
+    pub fn divided(&self, divisor: T) -> Result<Self> {
+        self.mapped("divided", &[], Map::Divide(divisor))
     }
 
     /// `self[i] = a[i] * b[i]`, as a Jacobi preconditioner needs.
     pub fn assign_product(&mut self, a: &Self, b: &Self) -> Result<()> {
-        // SAFETY: `assign` checks that the lengths are equal.
-        self.assign("assign_product", &[a, b], false, |launch, len, y| unsafe {
-            kernel::multiply_elements(launch, len, &a.values, &b.values, y)
+        let (stream, map) =
+            (self.begin_with("assign_product", &[a, b])?, Map::Times(b.values.view()));
+        // SAFETY: the launch covers the vector.
+        Buffer::change(&mut self.values, stream, false, |y| unsafe {
+            map.launch(stream.tiles(y.len()), a.values.view(), y.view_mut())
         })
+    }
+
+    /// `self[i] * x[i]`.
+    pub fn mul_elementwise(&self, x: &Self) -> Result<Self> {
+        self.mapped("mul_elementwise", &[x], Map::Times(x.values.view()))
+    }
+
+    /// [`mul_elementwise`](Self::mul_elementwise), in place.
+    pub fn mul_elementwise_in_place(&mut self, x: &Self) -> Result<()> {
+        self.map("mul_elementwise", &[x], Map::Times(x.values.view()))
+    }
+
+    /// `self[i] / x[i]`.
+    pub fn div_elementwise(&self, x: &Self) -> Result<Self> {
+        self.mapped("div_elementwise", &[x], Map::Over(x.values.view()))
+    }
+
+    /// [`div_elementwise`](Self::div_elementwise), in place.
+    pub fn div_elementwise_in_place(&mut self, x: &Self) -> Result<()> {
+        self.map("div_elementwise", &[x], Map::Over(x.values.view()))
+    }
+
+    /// `1 / self[i]`.
+    pub fn reciprocal(&self) -> Result<Self> {
+        self.mapped("reciprocal", &[], Map::Reciprocal)
+    }
+
+    /// [`reciprocal`](Self::reciprocal), in place.
+    pub fn reciprocal_in_place(&mut self) -> Result<()> {
+        self.map("reciprocal", &[], Map::Reciprocal)
+    }
+
+    /// The square roots. That of a negative real number is NaN, and that of a complex one has no
+    /// negative real part.
+    pub fn sqrt(&self) -> Result<Self> {
+        self.mapped("sqrt", &[], Map::Root)
+    }
+
+    /// [`sqrt`](Self::sqrt), in place.
+    pub fn sqrt_in_place(&mut self) -> Result<()> {
+        self.map("sqrt", &[], Map::Root)
+    }
+
+    /// The complex conjugates.
+    pub fn conjugate(&self) -> Result<Self> {
+        self.mapped("conjugate", &[], Map::Conjugate)
+    }
+
+    /// [`conjugate`](Self::conjugate), in place.
+    pub fn conjugate_in_place(&mut self) -> Result<()> {
+        self.map("conjugate", &[], Map::Conjugate)
+    }
+
+    /// The absolute values, computed without overflow.
+    pub fn modulus(&self) -> Result<DeviceVector<T::Real>> {
+        self.mapped("modulus", &[], Map::Modulus)?.real_part()
+    }
+
+    /// [`modulus`](Self::modulus), in place.
+    pub fn modulus_in_place(&mut self) -> Result<()> {
+        self.map("modulus", &[], Map::Modulus)
     }
 
     pub(super) fn begin_with(&self, operation: &str, others: &[&Self]) -> Result<Stream> {
@@ -94,14 +159,45 @@ impl<T: Scalar> DeviceVector<T> {
         self.begin(operation)
     }
 
-    fn assign(
-        &mut self,
-        operation: &str,
-        others: &[&Self],
-        reads: bool,
-        kernel: impl FnOnce(Launch<'_>, usize, &mut Buffer<T>) -> Result<()>,
-    ) -> Result<()> {
-        let (stream, len) = (self.begin_with(operation, others)?, self.len());
-        Buffer::change(&mut self.values, stream, reads, |y| kernel(stream.tiles(len), len, y))
+    fn mapped(&self, operation: &str, others: &[&Self], map: Map<'_, T>) -> Result<Self> {
+        map.of(self.begin_with(operation, others)?, &self.values).map(Self::new)
+    }
+
+    fn map(&mut self, operation: &str, others: &[&Self], map: Map<'_, T>) -> Result<()> {
+        map.apply(self.begin_with(operation, others)?, &mut self.values)
+    }
+}
+
+/// Each method is that of [`DeviceVector`], and fails with [`Error::ShapeMismatch`] for matrices of
+/// different shapes.
+impl<T: Scalar> DeviceMatrix<T> {
+    /// Multiplies every element by `factor`.
+    pub fn scale(&mut self, factor: T) -> Result<()> {
+        self.elements.scale(factor)
+    }
+
+    /// `self = a * x + b * self`.
+    pub fn axpby(&mut self, a: T, x: &Self, b: T) -> Result<()> {
+        Error::check_shapes("add", self.shape, x.shape, self.shape == x.shape)?;
+        self.elements.axpby(a, &x.elements, b)
+    }
+
+    /// `alpha * x + beta * y`, in a new matrix.
+    pub fn linear_combination(alpha: T, x: &Self, beta: T, y: &Self) -> Result<Self> {
+        Error::check_shapes("add", x.shape, y.shape, x.shape == y.shape)?;
+        Self::from_elements(
+            x.shape,
+            DeviceVector::linear_combination(alpha, &x.elements, beta, &y.elements)?,
+        )
+    }
+
+    /// `factor * self`, in a new matrix.
+    pub fn scaled(&self, factor: T) -> Result<Self> {
+        Self::from_elements(self.shape, self.elements.scaled(factor)?)
+    }
+
+    /// `self / divisor`, in a new matrix.
+    pub fn divided(&self, divisor: T) -> Result<Self> {
+        Self::from_elements(self.shape, self.elements.divided(divisor)?)
     }
 }

@@ -75,10 +75,6 @@ impl<T: Scalar> DeviceCsr<T> {
 
 impl<T: Scalar> fmt::Debug for DeviceCsr<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("DeviceCsr")
-            .field("shape", &self.shape())
-            .field("nnz", &self.nnz())
-            .field("device", &self.device())
-            .finish()
+        self.pattern.describe("DeviceCsr", f)
     }
 }

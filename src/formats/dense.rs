@@ -84,6 +84,29 @@ impl<T: Scalar> DeviceMatrix<T> {
     pub fn download(&self, row_major: &mut [T]) -> Result<()> {
         self.elements.download(row_major)
     }
+
+    /// Copies the rows, one after the other, from `row_major`.
+    ///
+    /// # Errors
+    /// As [`DeviceVector::copy_from_slice`].
+    pub fn copy_from_slice(&mut self, row_major: &[T]) -> Result<()> {
+        self.elements.copy_from_slice(row_major)
+    }
+
+    /// The matrix whose rows, one after the other, are `elements`. Nothing is copied.
+    ///
+    /// # Errors
+    /// If the vector does not fit the shape, or the shape is too large.
+    pub fn from_elements(shape: (usize, usize), elements: DeviceVector<T>) -> Result<Self> {
+        Error::check_size("the length of the vector", element_count(shape)?, elements.len())?;
+        Ok(Self { shape, elements })
+    }
+
+    /// The rows, one after the other. This gives a matrix every operation of a vector, such as its
+    /// Frobenius norm.
+    pub fn elements(&self) -> &DeviceVector<T> {
+        &self.elements
+    }
 }
 
 fn element_count(shape: Shape) -> Result<usize> {
@@ -96,6 +119,7 @@ impl<T: Scalar> fmt::Debug for DeviceMatrix<T> {
         f.debug_struct("DeviceMatrix")
             .field("shape", &self.shape)
             .field("device", &self.device())
+            .field("values", &format_args!("{}", self.elements.first_values()))
             .finish()
     }
 }

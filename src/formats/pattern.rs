@@ -1,5 +1,6 @@
 //! Where the entries of a matrix are.
 
+use std::fmt;
 use std::sync::Arc;
 
 use super::derived::Derived;
@@ -42,6 +43,15 @@ impl Pattern {
 
     pub(crate) fn device(&self) -> Device {
         self.indices.device()
+    }
+
+    /// The `Debug` of a type that has or makes matrices of this pattern.
+    pub(crate) fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct(name)
+            .field("shape", &self.shape)
+            .field("nnz", &self.entries())
+            .field("device", &self.device())
+            .finish()
     }
 
     pub(crate) fn derived(&self) -> &Derived {

@@ -10,7 +10,8 @@ use crate::scalar::Scalar;
 
 /// A dense vector on a device.
 ///
-/// A clone shares the storage until one of the two is changed.
+/// A clone shares the storage until one of the two is changed. `Debug` waits for the first few
+/// elements, and shows them.
 ///
 /// ```
 /// use gpusparse::DeviceVector;
@@ -28,7 +29,7 @@ pub struct DeviceVector<T> {
 }
 
 impl<T: Scalar> DeviceVector<T> {
-    pub(crate) fn new(values: Buffer<T>) -> Self {
+    pub(crate) fn new(values: impl Into<Arc<Buffer<T>>>) -> Self {
         Self { values: values.into() }
     }
 
@@ -98,8 +99,35 @@ impl<T: Scalar> DeviceVector<T> {
         self.values.download(self.begin("download")?, host)
     }
 
+    /// Copies `host` into this vector.
+    ///
+    /// # Errors
+    /// [`Error::SizeMismatch`] if the lengths differ, and [`Error::OutOfMemory`].
+    pub fn copy_from_slice(&mut self, host: &[T]) -> Result<()> {
+        Error::check_size("the length of the slice", self.len(), host.len())?;
+        let stream = self.begin("copy_from_slice")?;
+        // Through a new buffer, since a transfer can run out of memory halfway.
+        let new = Buffer::upload(stream, host)?;
+        Buffer::change(&mut self.values, stream, false, |own| {
+            own.view_mut().copy_from(stream, new.view())
+        })
+    }
+
     pub(crate) fn begin(&self, operation: &str) -> Result<Stream> {
-        begin(operation, self, self.device())
+        begin(operation, &format_args!("{} elements", self.len()), self.device())
+    }
+
+    /// The first few elements, for `Debug`. This waits for them.
+    pub(super) fn first_values(&self) -> String {
+        const SHOWN: usize = 6;
+        let fetch = |stream| {
+            self.values.range_to_vec(stream, 0..self.len().min(SHOWN), |it| format!("{it:?}"))
+        };
+        let rest = if self.len() > SHOWN { ", .." } else { "" };
+        match self.device().stream().and_then(fetch) {
+            Ok(shown) => format!("[{}{rest}]", shown.join(", ")),
+            Err(error) => format!("<{error}>"),
+        }
     }
 }
 
@@ -124,6 +152,7 @@ impl<T: Scalar> fmt::Debug for DeviceVector<T> {
         f.debug_struct("DeviceVector")
             .field("len", &self.len())
             .field("device", &self.device())
+            .field("values", &format_args!("{}", self.first_values()))
             .finish()
     }
 }

@@ -5,6 +5,7 @@ use sprs::{CompressedStorage, SpIndex};
 use crate::error::{Defect, Error, Result};
 use crate::formats::{DeviceCsr, Offsets, Pattern, Shape, begin, check_shape};
 use crate::primitives::check::{Checked, Original, Unchecked};
+use crate::primitives::{as_given, counted_from};
 use crate::runtime::{Buffer, Device, Stream};
 use crate::scalar::Scalar;
 
@@ -16,16 +17,6 @@ pub(super) struct HostPattern<'a, P, I> {
     /// The offset of the first entry, and the index of the first column.
     pub(super) first_offset: usize,
     pub(super) first_index: usize,
-}
-
-/// An index for an error message.
-pub(super) fn as_given(index: impl SpIndex) -> i128 {
-    index.to_i128().unwrap_or(i128::MAX)
-}
-
-/// `index - first`, or some number of at least 2^31 if that is negative.
-pub(super) fn counted_from(first: usize, index: impl SpIndex) -> usize {
-    index.try_index().and_then(|index| index.checked_sub(first)).unwrap_or(usize::MAX)
 }
 
 /// An index for the device. One that is too large becomes -1, which is outside every matrix.

@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::compressed::{as_given, counted_from, narrowed};
+use super::compressed::narrowed;
 use crate::error::{Defect, Result};
 use crate::formats::{
     Coordinates, DeviceCsr, DeviceHyb, HybPattern, Offsets, Pattern, begin, check_shape,
 };
 use crate::interop::{IndexBase, PartsIndex};
+use crate::primitives::{as_given, counted_from};
 use crate::runtime::{Buffer, Device, host_memory};
 use crate::scalar::Scalar;
 

@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 use sprs::SpIndex;
 
-use super::compressed::{HostPattern, counted_from};
+use super::compressed::HostPattern;
 use crate::error::{Defect, Result};
 use crate::formats::{BlockLayout, BlockShape, DeviceCsr, DeviceGebsr, begin, check_shape};
+use crate::primitives::counted_from;
 use crate::runtime::{Buffer, Device};
 use crate::scalar::Scalar;
 

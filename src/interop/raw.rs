@@ -130,7 +130,7 @@ impl<T: Scalar> DeviceCsr<T> {
         })
     }
 
-    /// A matrix that uses a caller's device arrays, and never writes them.
+    /// A matrix that uses a caller's device arrays, and never writes them: a change goes to a copy.
     ///
     /// It waits for the work that is on `stream` now, and checks the offsets and indices on the
     /// device. Unsorted rows are sorted into a copy. `owner` is dropped once nothing uses the arrays
@@ -169,7 +169,7 @@ impl<T: Scalar> DeviceCsr<T> {
                 }
             };
             let indices = borrow(own, "col_indices", (col_indices.cast(), nnz), &owner)?;
-            (offsets, indices, borrow(own, "values", (values, nnz), &owner)?)
+            (offsets, indices, borrow(own, "values", (values, nnz), &owner)?.read_only())
         };
         Self::from_checked(own, Unchecked { shape, offsets, indices }.check(own, None)?, values)
     }

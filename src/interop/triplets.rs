@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use sprs::SpIndex;
 
-use super::compressed::{as_given, counted_from};
 use crate::convert::Assembly;
 use crate::error::{Defect, Result};
 use crate::formats::{Coordinates, DeviceCsr, DeviceTriplets, Shape, begin, check_shape};
+use crate::primitives::{as_given, counted_from};
 use crate::runtime::{Buffer, Device, Stream};
 use crate::scalar::Scalar;
 

@@ -2,6 +2,7 @@
 //! format.
 
 pub(crate) mod check;
+mod indices;
 mod marks;
 mod reduce;
 mod rows;
@@ -10,8 +11,10 @@ mod select;
 mod sort;
 mod views;
 
+pub(crate) use indices::{IndexList, as_given, counted_from, range_within};
 pub(crate) use marks::Marks;
 pub(crate) use reduce::Stretches;
+pub(crate) use rows::Outline;
 pub(crate) use scan::RowCounts;
 pub(crate) use select::select;
 pub(crate) use sort::{Records, Sorted};

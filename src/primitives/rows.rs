@@ -111,3 +111,36 @@ pub(super) unsafe fn entry_rows(
     unsafe { kernel::expand_rows(stream.tiles(pattern.entries), pattern, tile_rows, &mut rows) }?;
     Ok(rows)
 }
+
+/// Rows whose indices are yet to be written, which the kernels that write them work from.
+pub(crate) struct Outline {
+    pub(crate) shape: Shape,
+    pub(crate) offsets: Arc<Offsets>,
+    pub(crate) entries: usize,
+}
+
+impl Outline {
+    pub(crate) fn of(cols: usize, mut counts: RowCounts<'_>) -> Result<Self> {
+        let offsets = Arc::new(counts.offsets()?);
+        Ok(Self { shape: (offsets.len() - 1, cols), offsets, entries: counts.total() })
+    }
+
+    /// A pattern with null indices.
+    pub(crate) fn view(&self) -> view::Pattern<'_> {
+        let (offsets, (rows, cols)) = ((&*self.offsets).into(), self.shape);
+        view::Pattern { offsets, entries: self.entries, rows, cols, ..Default::default() }
+    }
+
+    /// As [`Pattern::rows_at_every`].
+    pub(crate) fn rows_at_every(&self, stream: Stream, step: usize) -> Result<Buffer<u32>> {
+        rows_at_every(stream, self.view(), step)
+    }
+
+    /// # Safety
+    /// As [`Pattern::new`].
+    pub(crate) unsafe fn with_indices(&self, indices: Buffer<u32>) -> Pattern {
+        assert_eq!(indices.len(), self.entries);
+        // SAFETY: passed on to the caller.
+        unsafe { Pattern::new(self.shape, self.offsets.clone(), indices) }
+    }
+}

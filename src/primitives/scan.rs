@@ -48,7 +48,7 @@ pub(super) fn tile_starts(
     Ok((starts, total))
 }
 
-type CountingKernel<'a> = dyn Fn(Launch<'_>, PrefixPass<'_>) -> Result<()> + 'a;
+type CountingKernel<'a> = dyn FnMut(Launch<'_>, PrefixPass<'_>) -> Result<()> + 'a;
 
 /// A count per row that a kernel computes, summed.
 pub(crate) struct RowCounts<'a> {
@@ -65,7 +65,7 @@ impl<'a> RowCounts<'a> {
     pub(crate) unsafe fn sum(
         stream: Stream,
         rows: usize,
-        kernel: impl Fn(Launch<'_>, PrefixPass<'_>) -> Result<()> + 'a,
+        mut kernel: impl FnMut(Launch<'_>, PrefixPass<'_>) -> Result<()> + 'a,
     ) -> Result<Self> {
         let (tile_starts, total) = tile_starts(stream, rows / TILE + 1, |launch, tile_counts| {
             kernel(launch, PrefixPass { tile_counts, ..PrefixPass::default() })
@@ -77,7 +77,7 @@ impl<'a> RowCounts<'a> {
         self.total
     }
 
-    pub(crate) fn offsets(&self) -> Result<Offsets> {
+    pub(crate) fn offsets(&mut self) -> Result<Offsets> {
         let Self { stream, rows, total, .. } = *self;
         if total == 0 {
             return Offsets::zeros(stream, rows + 1);

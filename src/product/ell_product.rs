@@ -2,13 +2,14 @@
 
 use super::operands::{Multiply, Product};
 use super::spmv::{Rows, Spans};
+use crate::dense::fold;
 use crate::error::Result;
 use crate::formats::{DeviceHyb, Pattern};
 use crate::kernels::convert::ell::Ell;
 use crate::kernels::primitives::arithmetic::Update;
 use crate::kernels::product::dense_rows::GROUP_COLS;
 use crate::kernels::product::operands::Operands;
-use crate::kernels::product::slices::{GROUP_ELEMENTS, add_slices, fold_slices};
+use crate::kernels::product::slices::{GROUP_ELEMENTS, add_slices};
 use crate::kernels::product::{ell_spmm, ell_spmv, hyb_spmv};
 use crate::runtime::{Batch, Buffer, Scratch, Stream};
 use crate::scalar::Scalar;
@@ -19,17 +20,16 @@ const NARROW_WIDTH: usize = 8;
 /// without losing accuracy.
 const FEWEST_SLICE_SLOTS: usize = 32;
 const MOST_SLICE_SLOTS: usize = 1024;
-/// One team adds at most so many shares. More are first folded, `FOLD` into one.
+/// One team adds at most so many shares. More are first folded.
 const MOST_SLICES: usize = 256;
-const FOLD: usize = 32;
 
 /// Multiplies each slice of each row, and leaves the sums in the rows of `dense.y`.
 ///
 /// # Safety
 /// `values` are those of `ell`, `x` fits it, and `y` has `slices` times its rows.
-pub(super) unsafe fn multiply_slices<T: Scalar>(
+pub(super) unsafe fn multiply_slices<T: Scalar, S: Scalar>(
     (stream, batch): (Stream, &Batch),
-    (ell, values): (Ell<'_>, &Buffer<T>),
+    (ell, values): (Ell<'_>, &Buffer<S>),
     slices: usize,
     dense: Operands<'_, T>,
     update: Update<T>,
@@ -58,7 +58,7 @@ struct EllPart<'a, T>(&'a DeviceHyb<T>);
 #[derive(PartialEq)]
 struct Shares;
 
-impl<T: Scalar> Multiply<T> for EllPart<'_, T> {
+impl<T: Scalar, S: Scalar> Multiply<T> for EllPart<'_, S> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         let (stream, rows, update) = (product.stream, product.shape.0, product.update());
         let (queue, ell) = ((stream, product.batch), Ell::from(&*self.0.pattern));
@@ -77,18 +77,14 @@ impl<T: Scalar> Multiply<T> for EllPart<'_, T> {
         let cols = product.cols_at_once(slices * rows, bytes);
         let mut shares = scratch.grid(stream, (slices * rows, cols), bytes)?;
         for columns in product.column_ranges(cols) {
-            let (elements, mut left) = (rows * columns.len(), slices);
+            let elements = rows * columns.len();
             let dense = product.operands(&columns);
             let to_shares = Operands { y: shares.view_mut(), y_stride: columns.len(), ..dense };
             let as_they_are = Update { alpha: T::one(), beta: T::zero() };
             // SAFETY: the operands fit the matrix, and each slice has a share of each element.
             unsafe {
                 multiply_slices(queue, matrix, slices, to_shares, as_they_are)?;
-                while left > MOST_SLICES {
-                    let kept = left.div_ceil(FOLD) * elements;
-                    fold_slices(product.threads(kept), &mut shares, left * elements, kept)?;
-                    left = kept / elements;
-                }
+                let left = fold(queue, &mut shares, (slices, elements), MOST_SLICES)?;
                 let launch = product.groups(elements.div_ceil(GROUP_ELEMENTS));
                 add_slices(launch, &shares, left, product.operands(&columns), update)?;
             }
@@ -97,7 +93,7 @@ impl<T: Scalar> Multiply<T> for EllPart<'_, T> {
     }
 }
 
-impl<T: Scalar> Multiply<T> for DeviceHyb<T> {
+impl<T: Scalar, S: Scalar> Multiply<T> for DeviceHyb<S> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         let (tail, values) = (&self.pattern.tail, &self.coo_values);
         let tail_part = Rows::of_entries(tail, values);

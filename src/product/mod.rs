@@ -2,6 +2,7 @@
 
 mod cuts;
 mod ell_product;
+mod mixed;
 mod operands;
 mod operator;
 mod optimize;
@@ -11,5 +12,9 @@ mod short_csr;
 mod spmv;
 mod stencil;
 
+pub use mixed::MixedPrecision;
+pub(crate) use operands::{Multiply, Product};
 pub use operator::Operator;
+pub(crate) use operator::multiply;
 pub use optimized::{Optimized, OptimizedFormat};
+pub(crate) use spmv::{Rows, Spans};

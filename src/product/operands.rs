@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::dense::{Coefficient, axpby};
+use crate::dense::Map;
 use crate::error::Result;
 use crate::formats::Shape;
 use crate::kernels::primitives::arithmetic::Update;
@@ -17,42 +17,42 @@ const FREE_SCRATCH_BYTES: usize = 16 << 20;
 const ALIGNED_COLS: usize = 8;
 
 /// Operands whose sizes fit a matrix of `shape`. Both are row-major with `cols` columns.
-pub(super) struct Product<'a, T> {
-    pub(super) stream: Stream,
+pub(crate) struct Product<'a, T> {
+    pub(crate) stream: Stream,
     /// Every launch that changes `y` is held here.
-    pub(super) batch: &'a Batch,
-    pub(super) shape: Shape,
-    pub(super) cols: usize,
-    pub(super) alpha: T,
-    pub(super) x: View<'a, T>,
-    pub(super) beta: T,
-    pub(super) y: ViewMut<'a, T>,
+    pub(crate) batch: &'a Batch,
+    pub(crate) shape: Shape,
+    pub(crate) cols: usize,
+    pub(crate) alpha: T,
+    pub(crate) x: View<'a, T>,
+    pub(crate) beta: T,
+    pub(crate) y: ViewMut<'a, T>,
 }
 
-/// A format's part of a product.
-pub(super) trait Multiply<T> {
+/// A format's part of a product in `T`. It stores `T` or `T::Single`.
+pub(crate) trait Multiply<T> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()>;
 }
 
 impl<'a, T: Scalar> Product<'a, T> {
-    pub(super) fn update(&self) -> Update<T> {
+    pub(crate) fn update(&self) -> Update<T> {
         Update { alpha: self.alpha, beta: self.beta }
     }
 
-    pub(super) fn groups(&self, groups: usize) -> Launch<'a> {
+    pub(crate) fn groups(&self, groups: usize) -> Launch<'a> {
         self.stream.groups(groups).held_in(self.batch)
     }
 
     /// A launch in which each of `groups` has a twin for each further part of the `columns`.
-    pub(super) fn groups_across(&self, groups: usize, columns: &Range<usize>) -> Launch<'a> {
+    pub(crate) fn groups_across(&self, groups: usize, columns: &Range<usize>) -> Launch<'a> {
         self.groups(groups * columns.len().div_ceil(GROUP_COLS))
     }
 
-    pub(super) fn threads(&self, items: usize) -> Launch<'a> {
+    pub(crate) fn threads(&self, items: usize) -> Launch<'a> {
         self.stream.threads(items).held_in(self.batch)
     }
 
-    pub(super) fn operands(&mut self, columns: &Range<usize>) -> Operands<'_, T> {
+    pub(crate) fn operands(&mut self, columns: &Range<usize>) -> Operands<'_, T> {
         let from_first = |len: usize| columns.start.min(len)..len;
         let y_part = from_first(self.y.len());
         Operands {
@@ -68,13 +68,13 @@ impl<'a, T: Scalar> Product<'a, T> {
     }
 
     /// How many columns to take at a time, where each needs so many `sums` of scratch.
-    pub(super) fn cols_at_once(&self, sums: usize, matrix_bytes: usize) -> usize {
+    pub(crate) fn cols_at_once(&self, sums: usize, matrix_bytes: usize) -> usize {
         let fitting = matrix_bytes.max(FREE_SCRATCH_BYTES).checked_div(sums * size_of::<T>());
         let fitting = fitting.map_or(self.cols, |cols| (cols / ALIGNED_COLS).max(1) * ALIGNED_COLS);
         fitting.min(self.cols)
     }
 
-    pub(super) fn column_ranges(
+    pub(crate) fn column_ranges(
         &self,
         at_once: usize,
     ) -> impl Iterator<Item = Range<usize>> + use<T> {
@@ -83,16 +83,21 @@ impl<'a, T: Scalar> Product<'a, T> {
     }
 
     /// `y = alpha * sums + beta * y`. `sums` may be null where alpha is 0.
-    pub(super) fn finish_with(&mut self, sums: View<'_, T>) -> Result<()> {
+    pub(crate) fn finish_with(&mut self, sums: View<'_, T>) -> Result<()> {
         let launch = self.stream.tiles(self.y.len()).held_in(self.batch);
-        let [alpha, beta] = [self.alpha, self.beta].map(Coefficient::constant);
         // SAFETY: the launch covers `y`.
-        unsafe { axpby(launch, (alpha, sums), (beta, self.y.reborrow())) }
+        unsafe {
+            Map::axpby(self.alpha, sums, self.beta).launch(
+                launch,
+                View::default(),
+                self.y.reborrow(),
+            )
+        }
     }
 
     /// The product with the sum of `parts`. Alpha and beta meet only the whole sum, since a scaled
     /// part could overflow, or swallow `y`, where the whole does not.
-    pub(super) fn add_parts(&mut self, parts: &[&dyn Multiply<T>]) -> Result<()> {
+    pub(crate) fn add_parts(&mut self, parts: &[&dyn Multiply<T>]) -> Result<()> {
         let Self { stream, batch, shape, cols, x, .. } = *self;
         let add_up = |y: ViewMut<'_, T>| {
             let mut sum =

@@ -1,7 +1,10 @@
 //! The products that every format offers.
 
 use std::ops::Mul;
+use std::rc::Rc;
+use std::sync::Arc;
 
+use super::mixed::MixedPrecision;
 use super::operands::{Multiply, Product};
 use crate::error::{Error, Result, or_panic};
 use crate::formats::{
@@ -71,7 +74,7 @@ pub trait Operator<T: Scalar> {
 }
 
 /// The product with operands of `cols` columns, whose sizes fit `shape`.
-fn multiply<T: Scalar>(
+pub(crate) fn multiply<T: Scalar>(
     stream: Stream,
     (matrix, shape): (&dyn Multiply<T>, Shape),
     cols: usize,
@@ -92,7 +95,7 @@ fn multiply<T: Scalar>(
 }
 
 for_each_format! {
-    [DeviceCsr, DeviceGebsr, DeviceHyb, Optimized]
+    [DeviceCsr, DeviceGebsr, DeviceHyb, Optimized, MixedPrecision]
     impl<T: Scalar> Matrix<T> {
         /// `y = alpha * A * x + beta * y`.
         ///
@@ -202,3 +205,40 @@ for_each_format! {
         }
     }
 }
+
+/// An operator behind a pointer is one too.
+macro_rules! behind_pointers {
+    ($($pointer:ty),*) => {$(
+        impl<T: Scalar, A: Operator<T> + ?Sized> Operator<T> for $pointer {
+            fn shape(&self) -> (usize, usize) {
+                A::shape(self)
+            }
+
+            fn device(&self) -> Device {
+                A::device(self)
+            }
+
+            fn diagonal(&self) -> Result<DeviceVector<T>> {
+                A::diagonal(self)
+            }
+
+            fn spmv(&self, a: T, x: &DeviceVector<T>, b: T, y: &mut DeviceVector<T>) -> Result<()> {
+                A::spmv(self, a, x, b, y)
+            }
+
+            fn spmm(&self, a: T, x: &DeviceMatrix<T>, b: T, y: &mut DeviceMatrix<T>) -> Result<()> {
+                A::spmm(self, a, x, b, y)
+            }
+
+            fn mul_vec(&self, x: &DeviceVector<T>) -> Result<DeviceVector<T>> {
+                A::mul_vec(self, x)
+            }
+
+            fn mul_mat(&self, x: &DeviceMatrix<T>) -> Result<DeviceMatrix<T>> {
+                A::mul_mat(self, x)
+            }
+        }
+    )*};
+}
+
+behind_pointers!(&A, Box<A>, Rc<A>, Arc<A>);

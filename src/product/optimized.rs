@@ -188,7 +188,7 @@ impl<T: Scalar> Optimized<T> {
     }
 }
 
-impl<T: Scalar> Multiply<T> for Optimized<T> {
+impl<T: Scalar, S: Scalar> Multiply<T> for Optimized<S> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         match &self.storage {
             Storage::Csr(csr, _) if product.cols > 1 => csr.multiply(product),

@@ -45,9 +45,9 @@ impl ShortIndices {
     ///
     /// # Safety
     /// These are the codes of `csr`'s pattern.
-    pub(super) unsafe fn multiply<T: Scalar>(
+    pub(super) unsafe fn multiply<T: Scalar, S: Scalar>(
         &self,
-        csr: &DeviceCsr<T>,
+        csr: &DeviceCsr<S>,
         product: &mut Product<'_, T>,
     ) -> Result<()> {
         let (DeviceCsr { pattern, values }, update) = (csr, product.update());

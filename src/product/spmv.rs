@@ -15,34 +15,34 @@ use crate::scalar::Scalar;
 
 /// Compressed rows of blocks, with their values.
 #[derive(Clone, Copy)]
-pub(super) struct Rows<'a, T> {
+pub(crate) struct Rows<'a, T> {
     pattern: &'a Pattern,
     values: &'a Buffer<T>,
     block: Block,
 }
 
 /// What a kernel gets to multiply each span, and to leave the carries of the split rows.
-pub(super) struct Spans<'a, T: Scalar> {
-    pub(super) launch: Launch<'a>,
-    pub(super) cuts: &'a Buffer<Cut>,
-    pub(super) tiling: ProductTiling,
-    pub(super) dense: Operands<'a, T>,
-    pub(super) carries: Carries<'a, T>,
+pub(crate) struct Spans<'a, T: Scalar> {
+    pub(crate) launch: Launch<'a>,
+    pub(crate) cuts: &'a Buffer<Cut>,
+    pub(crate) tiling: ProductTiling,
+    pub(crate) dense: Operands<'a, T>,
+    pub(crate) carries: Carries<'a, T>,
 }
 
-impl<'a, T: Scalar> Rows<'a, T> {
-    pub(super) fn of_entries(pattern: &'a Pattern, values: &'a Buffer<T>) -> Self {
+impl<'a, S: Scalar> Rows<'a, S> {
+    pub(crate) fn of_entries(pattern: &'a Pattern, values: &'a Buffer<S>) -> Self {
         assert_eq!(pattern.entries(), values.len());
         Self { pattern, values, block: BlockShape::SINGLE.into() }
     }
 
-    pub(super) fn multiply_with(
+    pub(crate) fn multiply_with<T: Scalar>(
         self,
         product: &mut Product<'_, T>,
         kernel: impl Fn(Spans<'_, T>) -> Result<()>,
     ) -> Result<()> {
         let (stream, update) = (product.stream, product.update());
-        let tiling = ProductTiling::new(self.block, product.shape.0, size_of::<T>());
+        let tiling = ProductTiling::new(self.block, product.shape.0, size_of::<S>());
         let all = Cuts::of(stream, self.pattern, tiling)?;
         let (cuts, spans, block_rows) = (&all.cuts, all.spans(), self.block.rows.value as usize);
         let lines = if all.splits_rows { spans * block_rows } else { 0 };
@@ -63,7 +63,7 @@ impl<'a, T: Scalar> Rows<'a, T> {
     }
 }
 
-impl<T: Scalar> Multiply<T> for Rows<'_, T> {
+impl<T: Scalar, S: Scalar> Multiply<T> for Rows<'_, S> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         let (Self { pattern, values, .. }, update) = (*self, product.update());
         // SAFETY: the cuts are this pattern's, the operands fit it, and each span has its carries.
@@ -76,13 +76,13 @@ impl<T: Scalar> Multiply<T> for Rows<'_, T> {
     }
 }
 
-impl<T: Scalar> Multiply<T> for DeviceCsr<T> {
+impl<T: Scalar, S: Scalar> Multiply<T> for DeviceCsr<S> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         Rows::of_entries(&self.pattern, &self.values).multiply(product)
     }
 }
 
-impl<T: Scalar> Multiply<T> for DeviceGebsr<T> {
+impl<T: Scalar, S: Scalar> Multiply<T> for DeviceGebsr<S> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         let (pattern, values) = (&*self.pattern.blocks, &*self.values);
         Rows { pattern, values, block: (&*self.pattern).into() }.multiply(product)

@@ -97,7 +97,7 @@ impl<T: Scalar> Stencil<T> {
         let (ell, rows) = (self.view(), self.shape.0);
         // SAFETY: the pass covers the rows, and the outputs have room for the entries that it counts.
         unsafe {
-            let counts = RowCounts::sum(stream, rows, |launch, pass| {
+            let mut counts = RowCounts::sum(stream, rows, |launch, pass| {
                 kernel::count_present::<T>(launch, ell, pass)
             })?;
             let (offsets, entries) = (counts.offsets()?, counts.total());
@@ -116,7 +116,7 @@ impl<T: Scalar> Stencil<T> {
     }
 }
 
-impl<T: Scalar> Multiply<T> for Stencil<T> {
+impl<T: Scalar, S: Scalar> Multiply<T> for Stencil<S> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         let (queue, update) = ((product.stream, product.batch), product.update());
         let launch = product.groups(self.shape.0.div_ceil(GROUP_ROWS));

@@ -19,6 +19,8 @@ pub(crate) struct Buffer<T> {
     /// Shared only with work that is yet to be queued, and with a `Scratch`.
     memory: Arc<Memory>,
     len: usize,
+    /// Whether the memory is a caller's, who was promised that it is never written.
+    is_read_only: bool,
     element: PhantomData<T>,
 }
 
@@ -36,7 +38,7 @@ impl<T: Pod> Buffer<T> {
 
     pub(super) fn in_memory(memory: Arc<Memory>, len: usize) -> Self {
         assert!(len * size_of::<T>() <= memory.bytes);
-        Self { memory, len, element: PhantomData }
+        Self { memory, len, is_read_only: false, element: PhantomData }
     }
 
     pub(crate) fn zeros(stream: Stream, len: usize) -> Result<Self> {
@@ -59,6 +61,29 @@ impl<T: Pod> Buffer<T> {
         let memory = Memory::borrowed(stream.device, address, len * size_of::<T>(), owner);
         memory.claim(stream, Access::Write)?;
         Ok(Self::in_memory(memory.into(), len))
+    }
+
+    /// Makes [`change`](Self::change) work on a copy.
+    pub(crate) fn read_only(self) -> Self {
+        Self { is_read_only: true, ..self }
+    }
+
+    /// The same array, as elements of another type of the same size.
+    pub(crate) fn cast<U: Pod>(self) -> Buffer<U> {
+        const { assert!(size_of::<T>() == size_of::<U>()) };
+        Buffer { is_read_only: self.is_read_only, ..Buffer::in_memory(self.memory, self.len) }
+    }
+
+    /// Like [`change`](Self::change), for work that sets every element, and so needs no copy.
+    /// `rewrite` also gets the old elements, or null where it works in place.
+    pub(crate) fn rewrite(
+        shared: &mut Arc<Self>,
+        stream: Stream,
+        rewrite: impl FnOnce(View<'_, T>, &mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let is_own = Arc::get_mut(shared).is_some_and(|own| !own.is_read_only);
+        let old = (!is_own).then(|| shared.clone());
+        Self::change(shared, stream, false, |new| rewrite(old.as_deref().into(), new))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -106,7 +131,7 @@ impl<T: Pod> Buffer<T> {
         change: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         stream.device.check_same(shared.device())?;
-        if let Some(own) = Arc::get_mut(shared) {
+        if let Some(own) = Arc::get_mut(shared).filter(|own| !own.is_read_only) {
             // The driver may refuse one launch of several, which leaves the buffer half changed.
             return change(own).inspect_err(|error| {
                 if matches!(error, Error::Driver { .. }) {

@@ -33,6 +33,12 @@ impl<'a, T> View<'a, T> {
         Self::new(self.memory, self.address.plus(range.start * size_of::<T>()), range.len())
     }
 
+    /// The same bytes as elements of another type, whose size divides this one's.
+    pub(crate) fn cast<U>(self) -> View<'a, U> {
+        assert!(size_of::<T>().is_multiple_of(size_of::<U>()));
+        View::new(self.memory, self.address, self.bytes() / size_of::<U>())
+    }
+
     pub(super) fn bytes(&self) -> usize {
         self.len * size_of::<T>()
     }
@@ -45,6 +51,11 @@ impl<'a, T> ViewMut<'a, T> {
 
     pub(crate) fn part(self, range: Range<usize>) -> Self {
         Self(self.0.part(range))
+    }
+
+    /// As [`View::cast`].
+    pub(crate) fn cast<U>(self) -> ViewMut<'a, U> {
+        ViewMut(self.0.cast())
     }
 
     /// The same elements, for one launch of several.

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use gpusparse::algebra::Coefficient;
+use gpusparse::algebra::{Coefficient, MixedPrecision, ProductPlan, SelectionPlan, SumPlan};
 use gpusparse::mock::{Fault, Mock};
 use gpusparse::{
     Assembly, Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceTriplets,
@@ -26,6 +26,7 @@ pub struct Inputs {
     gebsr: DeviceGebsr<f64>,
     hyb: DeviceHyb<f64>,
     band: DeviceCsr<f64>,
+    tall: DeviceCsr<f64>,
     stencil: Optimized<f64>,
     triplets: DeviceTriplets<f64>,
     assembly: Assembly,
@@ -56,6 +57,10 @@ impl Inputs {
             newer: DeviceCsr::upload_to(&device, &host.map(|value| -value))?,
             gebsr: convertible.to_gebsr_with((2, 3))?,
             hyb: convertible.to_hyb(2)?,
+            tall: DeviceCsr::upload_to(
+                &device,
+                &host.slice_outer(8..11).transpose_view().to_csr(),
+            )?,
             stencil: band.optimize()?,
             triplets: DeviceTriplets::upload_to(&device, SHAPE, &rows, &cols, &values)?,
             assembly: Assembly::new_on(&device, SHAPE, &rows, &cols)?,
@@ -193,6 +198,41 @@ pub const OPERATIONS: &[Operation] = operations! { |i|
     i.x.dot(&i.x);
     i.x.dotc(&i.x);
     i.x.norm();
+    i.x.sum();
+    i.x.norm_inf();
+    i.x.sqrt();
+    i.x.cast::<f32>()?.cast::<f64>();
+    i.x.gather(&[7, 0]);
+    i.y.scatter(&[7, 0], &i.x.range(1..3)?);
+    i.y.copy_from_slice(&[5.0; SHAPE.0]);
+    i.y.reciprocal_in_place();
+    i.ys.set_column(1, &i.band.diagonal()?);
+    i.xs.gram();
+    i.xs.transpose()?.mul_vec(&i.x);
+    i.ys.transpose()?.mul_sparse(&i.csr);
+    DeviceCsr::linear_combination(2.0, &i.csr, 3.0, &i.band);
+    SumPlan::new(&i.csr, &i.band)?.linear_combination(2.0, &i.newer, 3.0, &i.band);
+    i.csr.axpby(2.0, &i.band, 3.0);
+    i.csr.mul_elementwise(&i.band);
+    i.csr.mul_sparse(&i.band.transpose()?);
+    ProductPlan::new(&i.csr, &i.tall)?.multiply(&i.newer, &i.tall);
+    DeviceCsr::hstack(&[&i.csr; 4])?.mul_sparse(&DeviceCsr::vstack(&[&i.tall; 4])?);
+    i.band.kron(&i.csr.submatrix(..2, ..9)?);
+    i.csr.lower_triangle();
+    i.csr.select(&[9, 3], &[17, 2, 15]);
+    i.csr.select(&[9, 3], &[2, 2]);
+    SelectionPlan::permute(&i.csr.submatrix(..3, ..3)?, &[2, 0, 1])?.apply(&DeviceCsr::<f64>::zeros_on(&i.device, (3, 3))?);
+    DeviceCsr::from_dense(&i.csr.submatrix(..9, ..)?.to_dense()?);
+    i.csr.scale(2.0);
+    i.csr.scale_rows(&i.y);
+    i.csr.scale_cols(&i.x);
+    i.csr.shift_diagonal(2.0);
+    i.csr.set(0, 2, 8.0);
+    i.csr.norm_1();
+    i.csr.equals(&i.newer).map(usize::from);
+    i.band.submatrix(.., ..SHAPE.0)?.constrain(&[3, 4], &[1.0, 2.0], &mut i.y);
+    i.gebsr.prune_blocks(8.0);
+    MixedPrecision::new(&i.csr.cast::<f32>()?)?.spmv(2.0, &i.x, 3.0, &mut i.y);
     i.y.scale_with(Coefficient::ratio(&i.x.dotc_on_device(&i.x)?, &i.x.norm_on_device()?));
 };
 

@@ -8,6 +8,7 @@ use gpusparse::{
 
 use crate::accuracy::check_tenths;
 use crate::advice::with_strays;
+use crate::algebra::{product, select, sum};
 use crate::dense::check_vector_operations;
 use crate::optimize::{check_non_finite, check_optimized, stencil};
 use crate::prune::check_prune;
@@ -220,4 +221,27 @@ fn blocks_that_lack_one_entry_in_a_million_stay_blocks() -> Result<()> {
 fn products_whose_scratch_would_be_large_take_their_columns_in_turns() -> Result<()> {
     let matrix = dense::<f64>((128, 1024));
     check_spmm(&upload(&matrix)?.to_gebsr_with((128, 1))?, &matrix, 131)
+}
+
+#[test]
+fn the_algebra_is_right_at_size() -> Result<()> {
+    let skewed: Vec<usize> = (0..30_000).map(|row| 2 + 30_000 / (row * 37 % 30_000 + 2)).collect();
+    for matrix in [stencil::<f64>(240), with_row_lengths(30_000, &skewed)] {
+        assert!(matrix.nnz() > 1 << 18);
+        sum::check_sum(&matrix, &sum::moved_one_column(&matrix))?;
+        select::check_ranges(&matrix)?;
+        select::check_permute(&matrix)?;
+        product::check_product(
+            &matrix,
+            &scattered((matrix.shape.1, 3_000_000), 2 * matrix.shape.1),
+        )?;
+    }
+    let blocks =
+        blocked::<f64>((3000, 3000), (3, 3), 30_000).filter(|it| it.0 < 900 || it.1 % 3 == 0);
+    product::check_product(&blocks, &blocks)?;
+    select::check_select(
+        &dense::<f32>((2, 70_000)),
+        &[1, 0],
+        &select::shuffled(70_000, &mut fastrand::Rng::with_seed(1)),
+    )
 }

@@ -5,6 +5,7 @@ mod support;
 
 mod accuracy;
 mod advice;
+mod algebra;
 mod broken_input;
 mod compress;
 mod dense;

@@ -79,7 +79,7 @@ pub fn check_non_finite(matrix: &Matrix<f64>) -> Result<()> {
 }
 
 /// Matrices with regular rows, exact blocks, nearly full blocks, half-full ones and no structure.
-fn structures<T: Scalar>() -> [Matrix<T>; 6] {
+pub fn structures<T: Scalar>() -> [Matrix<T>; 6] {
     [
         stencil(23),
         blocked((40, 40), (3, 3), 200),

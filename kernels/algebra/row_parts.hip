@@ -1,0 +1,39 @@
+// Submatrices, triangles and lists of rows: measuring the part of each row, and copying the parts.
+#define REGISTERS (IS_NARROW && VALUE_BYTES < 16 ? THREE_QUARTERS : ROOMY)
+#include "algebra/row_parts.h"
+#include "primitives/marks.h"
+#include "primitives/prefix.h"
+
+struct Choice {
+  Offsets list;  // of the rows; null for those from `first_row` on
+  u32 first_row, rows, first_col, end_col;
+  bool starts_at_diagonal, ends_at_diagonal;
+};
+
+// The first pass searches, and leaves what it finds for the second.
+HOT_KERNEL measure_parts(Pattern from, Choice choice, NewOffsets sources, u32* lengths,
+                         PrefixPass pass) {
+  pass.run(choice.rows, [&](u32 i) {
+    if (!pass.is_first()) return lengths[i];
+    u32 own = choice.list.exist() ? choice.list[i] : choice.first_row + i;
+    Row row = from.row(own);
+    u32 first_col = choice.starts_at_diagonal ? own : choice.first_col;
+    u32 end_col = choice.ends_at_diagonal ? own + 1 : choice.end_col;
+    u32 begin = first_col > 0 ? row.find_from_guess(first_col, 0) : 0;
+    u32 end = end_col >= from.cols || begin == row.length || row.indices[row.length - 1] < end_col
+                  ? row.length
+                  : row.find(end_col);
+    sources.set(i, row.start + begin);
+    return lengths[i] = end - begin;
+  });
+}
+
+HOT_KERNEL copy_parts(Parts parts, u32* indices, Value* values) {
+  for_each_entry(
+      parts.result, parts.tile_rows,
+      [&](Offset entry, u32 row) {
+        Offset source = parts.source(entry, row);
+        return Entry{parts.col(source), parts.values[source]};
+      },
+      [&](Offset entry, Entry held) { indices[entry] = held.col, values[entry] = held.value; });
+}

@@ -1,0 +1,129 @@
+// Copies the parts of rows, and sorts each by its new columns, which all differ.
+//
+// It is a merge sort in which each entry finds its own place, by counting the smaller columns in
+// the runs that are merged. `sort_in_tiles` sorts what a tile has of each row. `merge_tiles` then
+// joins the runs of the rows that cross tiles, WAYS at a time. They move between two arrays, and
+// each row starts in the one that makes it end in the result.
+#define REGISTERS (IS_NARROW ? THREE_EIGHTHS : UNBOUNDED)
+#include "algebra/row_parts.h"
+
+// Runs of up to so many entries are sorted by plain counting.
+constexpr u32 COUNTED = 16;
+constexpr u32 WAY_BITS = 3, WAYS = 1 << WAY_BITS;
+
+struct Side {
+  u32* indices;
+  Value* values;
+};
+
+struct Sides {
+  Side result, spare;
+
+  // Where a row is while it has so many merges to go.
+  METHOD Side before(u32 merges) const { return merges % 2 ? spare : result; }
+};
+
+// How often the entries from `start` to `end` are merged across tiles.
+FN u32 merges_of(Offset start, Offset end) {
+  u32 borders = (end - 1) / TILE - start / TILE;
+  return borders == 0 ? 0 : highest_one(borders) / WAY_BITS + 1;
+}
+
+FN u32 count_smaller(u32 const* sorted, u32 count, u32 col) {
+  return bisect(0u, count, [&](u32 k) { return sorted[k] < col; });
+}
+
+// `most_merges` starts at 0.
+HOT_KERNEL sort_in_tiles(Parts parts, Sides sides, u64* most_merges) {
+  constexpr u32 HELD = TILE / GROUP;
+  using Cols = Array<u32, TILE>;
+  using Origins = Array<u16, TILE>;
+  SHARED(EntryRows, rows);
+  SHARED(Cols, cols);
+  SHARED(Origins, origins);
+  Offsets offsets = parts.result.offsets;
+  Tile tile = tile_of(parts.result.entries);
+  Offset first = tile.first;
+  rows.find(RowCursor(offsets, parts.tile_rows, group_index()), tile);
+
+  // Each entry stays with its thread. Its row has `length` entries in the tile, from `start` on.
+  struct Held {
+    u32 col, start, length, place;
+  } held[HELD] = {};
+  auto for_each_held = [&](auto body) {
+    UNROLL for (u32 k = 0, i = thread(); k < HELD; k++, i += GROUP) {
+      if (i < tile.count) body(i, held[k]);
+    }
+  };
+  u32 longest = 0;
+  for_each_held([&](u32 i, Held& own) {
+    own.col = parts.col(parts.source(first + i, rows[i]));
+    own.start = most<Offset>(offsets[rows[i]] - first, 0);
+    own.length = least<Offset>(offsets[rows[i] + 1] - first, tile.count) - own.start;
+    longest = most(longest, own.length);
+  });
+  for_each_held([&](u32 i, Held& own) { cols[i] = own.col; });
+  barrier();
+  for_each_held([&](u32 i, Held& own) {
+    u32 run = (i - own.start) / COUNTED * COUNTED, end = least(run + COUNTED, own.length);
+    own.place = run;
+    UNROLL_BY(1) for (u32 k = run; k < end; k++) own.place += cols[own.start + k] < own.col;
+  });
+  longest = group_reduce(longest, [](u32 a, u32 b) { return most(a, b); });
+  UNROLL_BY(1) for (u32 run = COUNTED; run < longest; run *= 2) {
+    for_each_held([&](u32, Held& own) { cols[own.start + own.place] = own.col; });
+    barrier();
+    for_each_held([&](u32, Held& own) {
+      u32 other = (own.place & ~(run - 1)) ^ run;
+      if (other >= own.length) return;
+      own.place = (own.place & ~run) +
+                  count_smaller(&cols[own.start + other], least(run, own.length - other), own.col);
+    });
+    barrier();
+  }
+  for_each_held([&](u32 i, Held& own) {
+    cols[own.start + own.place] = own.col, origins[own.start + own.place] = i;
+  });
+  barrier();
+
+  u32 merges = 0;
+  pipeline<4>(
+      tile.count, [&](u32 i) { return parts.values[parts.source(first + origins[i], rows[i])]; },
+      [&](u32 i, Value value) {
+        u32 own_merges = merges_of(offsets[rows[i]], offsets[rows[i] + 1]);
+        Side to = sides.before(own_merges);
+        to.indices[first + i] = cols[i], to.values[first + i] = value;
+        merges = most(merges, own_merges);
+      });
+  report_largest(merges, most_merges);
+}
+
+// Merge number `done`, counted from 0. Only a tile's first and last row can cross its borders.
+HOT_KERNEL merge_tiles(Pattern result, u32 const* tile_rows, u32 done, Sides sides) {
+  Tile tile = tile_of(result.entries);
+  u32 last_row = tile_rows[group_index() + 1];
+  for (u32 row = tile_rows[group_index()];; row = last_row) {
+    i64 start = result.offsets[row], end = result.offsets[row + 1];
+    i64 first = most(start, tile.first), count = least(end, tile.first + tile.count) - first;
+    if (u32 merges = merges_of(start, end); count > 0 && done < merges) {
+      Side from = sides.before(merges - done), to = sides.before(merges - done - 1);
+      // Runs are counted from the tile in which the row starts.
+      i64 base = start / TILE * TILE, run_entries = i64(TILE) << done * WAY_BITS;
+      u32 own_run = (first / TILE - start / TILE) >> done * WAY_BITS,
+          first_run = own_run / WAYS * WAYS;
+      auto start_of = [&](u32 run) { return least(most(base + run * run_entries, start), end); };
+      for_each(count, [&](u32 i) {
+        u32 col = from.indices[first + i];
+        i64 place = start_of(first_run) + (first + i - start_of(own_run));
+        UNROLL_BY(1)
+        for (u32 run = first_run; run < first_run + WAYS && start_of(run) < end; run++) {
+          if (run != own_run)
+            place +=
+                count_smaller(from.indices + start_of(run), start_of(run + 1) - start_of(run), col);
+        }
+        to.indices[place] = col, to.values[place] = from.values[first + i];
+      });
+    }
+    if (row == last_row) return;
+  }
+}
