@@ -2,32 +2,47 @@
 
 use std::fmt;
 
-use gpusparse::{BlockLayout, BlockShape};
+use gpusparse::{BlockLayout, BlockShape, HybWidth};
+
+use crate::form::Form;
+use crate::input::SPMM_COLUMNS;
 
 /// The library whose matrix type is on the host side of a transfer.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Library {
     Sprs,
     Nalgebra,
 }
 
-#[derive(Clone, Copy)]
+/// A new case needs a variant, its id below, and its measuring function in `measure::case`.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Case {
     ToGebsr(BlockShape),
-    GebsrToCsr(BlockShape),
-    Compress(f64),
-    ToHyb,
-    HybToCsr,
+    ToHyb(HybWidth),
     ChooseShape,
-    RefreshGebsr(BlockShape),
-    RefreshHyb,
+    Optimize,
+    ToCsr(Form),
+    Compress(f64),
+    CompressGebsr(BlockShape),
+    CompressHyb(HybWidth),
+    Prune,
+    CountAbove,
+    RowCountsAbove,
+    CountBlocks(BlockShape),
+    Analyze,
+    Diagonal(Form),
+    Refresh(Form),
+    /// From a matrix that has only half of the entries.
+    RefreshPart(Form),
     Transpose,
+    /// Of the values alone, laid out in as many rows, or columns, as the matrix has rows.
+    DenseTranspose(BlockLayout),
     Triplets,
-    SpmvCsr,
-    SpmvGebsr(BlockShape),
-    SpmvHyb,
-    SpmvOptimized,
-    Spmm,
+    PlanAssembly,
+    Assemble,
+    Spmv(Form),
+    /// With so many columns.
+    Spmm(Form, usize),
     Upload(Library),
     Download(Library),
     /// From `CsMat` to blocks on the device and back to `CsMat`.
@@ -40,22 +55,38 @@ impl Case {
             Library::Sprs => "sprs".to_owned(),
             Library::Nalgebra => "nalgebra".to_owned(),
         };
+        // An operation's usual width goes without saying.
+        let unless = |usual, width| (width != usual).then(|| width_name(width));
         let (operation, variant) = match self {
             Self::ToGebsr(block) => ("to_gebsr", Some(block_name(block))),
-            Self::GebsrToCsr(block) => ("to_csr", Some(block_name(block))),
-            Self::Compress(tol) => ("compress", Some(tol.to_string())),
-            Self::ToHyb => ("to_hyb", None),
-            Self::HybToCsr => ("from_hyb", None),
+            Self::ToHyb(width) => ("to_hyb", unless(HybWidth::Mean, width)),
             Self::ChooseShape => ("choose_shape", None),
-            Self::RefreshGebsr(block) => ("refresh", Some(block_name(block))),
-            Self::RefreshHyb => ("refresh", Some("hyb".to_owned())),
+            Self::Optimize => ("optimize", None),
+            Self::ToCsr(Form::Hyb(width)) => ("from_hyb", unless(HybWidth::Mean, width)),
+            Self::ToCsr(form) => ("to_csr", Some(form_name(form))),
+            Self::Compress(tol) => ("compress", Some(tol.to_string())),
+            Self::CompressGebsr(block) => ("compress", Some(block_name(block))),
+            Self::CompressHyb(width) => ("compress", Some(form_name(Form::Hyb(width)))),
+            Self::Prune => ("prune", None),
+            Self::CountAbove => ("count_above", None),
+            Self::RowCountsAbove => ("row_counts_above", None),
+            Self::CountBlocks(block) => ("count_blocks", Some(block_name(block))),
+            Self::Analyze => ("analyze", None),
+            Self::Diagonal(form) => ("diagonal", Some(form_name(form))),
+            Self::Refresh(form) => ("refresh", Some(form_name(form))),
+            Self::RefreshPart(form) => ("refresh_part", Some(form_name(form))),
             Self::Transpose => ("transpose", None),
+            Self::DenseTranspose(BlockLayout::RowMajor) => ("dense_transpose", None),
+            Self::DenseTranspose(BlockLayout::ColMajor) => ("dense_transpose", Some("back".into())),
             Self::Triplets => ("triplets", None),
-            Self::SpmvCsr => ("spmv_csr", None),
-            Self::SpmvGebsr(block) => ("spmv_gebsr", Some(block_name(block))),
-            Self::SpmvHyb => ("spmv_hyb", None),
-            Self::SpmvOptimized => ("spmv_optimized", None),
-            Self::Spmm => ("spmm", None),
+            Self::PlanAssembly => ("plan_assembly", None),
+            Self::Assemble => ("assemble", None),
+            Self::Spmv(Form::Csr) => ("spmv_csr", None),
+            Self::Spmv(Form::Gebsr(block)) => ("spmv_gebsr", Some(block_name(block))),
+            Self::Spmv(Form::Hyb(width)) => ("spmv_hyb", unless(HybWidth::Auto, width)),
+            Self::Spmv(Form::Optimized) => ("spmv_optimized", None),
+            Self::Spmm(Form::Csr, SPMM_COLUMNS) => ("spmm", None),
+            Self::Spmm(form, columns) => ("spmm", Some(format!("{}/{columns}", form_name(form)))),
             Self::Upload(library) => ("upload", Some(library_name(library))),
             Self::Download(library) => ("download", Some(library_name(library))),
             Self::Trip(block) => ("trip", Some(block_name(block))),
@@ -63,17 +94,31 @@ impl Case {
         Id { operation, matrix: matrix.to_owned(), variant }
     }
 
-    /// The same case on blocks of another shape, if it has blocks.
+    /// The same case on blocks of another shape, if it is a tuned case that has blocks.
     pub fn with_block(self, block: BlockShape) -> Self {
         match self {
             Self::ToGebsr(_) => Self::ToGebsr(block),
-            Self::GebsrToCsr(_) => Self::GebsrToCsr(block),
-            Self::RefreshGebsr(_) => Self::RefreshGebsr(block),
-            Self::SpmvGebsr(_) => Self::SpmvGebsr(block),
+            Self::ToCsr(Form::Gebsr(_)) => Self::ToCsr(Form::Gebsr(block)),
+            Self::Refresh(Form::Gebsr(_)) => Self::Refresh(Form::Gebsr(block)),
+            Self::Spmv(Form::Gebsr(_)) => Self::Spmv(Form::Gebsr(block)),
             Self::Trip(_) => Self::Trip(block),
             other => other,
         }
     }
+}
+
+fn form_name(form: Form) -> String {
+    match form {
+        Form::Csr => "csr".to_owned(),
+        Form::Gebsr(block) => block_name(block),
+        Form::Hyb(HybWidth::Mean) => "hyb".to_owned(),
+        Form::Hyb(width) => format!("hyb-{}", width_name(width)),
+        Form::Optimized => "optimized".to_owned(),
+    }
+}
+
+fn width_name(width: HybWidth) -> String {
+    format!("{width:?}").to_lowercase()
 }
 
 pub fn block_name(block: BlockShape) -> String {
@@ -85,6 +130,7 @@ pub fn block_name(block: BlockShape) -> String {
 }
 
 /// Written `operation/matrix/variant`, as in `to_gebsr/poisson/2x2`.
+#[derive(Clone)]
 pub struct Id {
     pub operation: &'static str,
     pub matrix: String,

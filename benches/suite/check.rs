@@ -7,7 +7,7 @@ use std::fmt::Debug;
 use std::iter::Sum;
 
 use bytemuck::bytes_of;
-use gpusparse::{BlockLayout, DeviceCsr, DeviceGebsr, DeviceHyb, IndexBase, Scalar};
+use gpusparse::{BlockLayout, DeviceCsr, DeviceGebsr, DeviceHyb, IndexBase, Optimized, Scalar};
 use num_traits::Float;
 use rayon::prelude::*;
 use sprs::SpIndex;
@@ -95,9 +95,8 @@ impl Fingerprint {
     }
 }
 
-/// What the suite asks of all three formats.
-pub trait Format {
-    fn bytes(&self) -> usize;
+/// A matrix on the device whose entries can be checked.
+pub trait Checkable {
     fn fingerprint(&self) -> Outcome<Fingerprint>;
 
     fn check_holds(&self, expected: Fingerprint) -> Outcome {
@@ -105,11 +104,7 @@ pub trait Format {
     }
 }
 
-impl<T: Scalar> Format for DeviceCsr<T> {
-    fn bytes(&self) -> usize {
-        self.bytes()
-    }
-
+impl<T: Scalar> Checkable for DeviceCsr<T> {
     fn fingerprint(&self) -> Outcome<Fingerprint> {
         let parts = self.to_parts::<i64, i32>(IndexBase::Zero)?;
         let (offsets, indices) = (&parts.row_offsets, &parts.col_indices);
@@ -117,11 +112,7 @@ impl<T: Scalar> Format for DeviceCsr<T> {
     }
 }
 
-impl<T: Scalar> Format for DeviceGebsr<T> {
-    fn bytes(&self) -> usize {
-        self.bytes()
-    }
-
+impl<T: Scalar> Checkable for DeviceGebsr<T> {
     fn fingerprint(&self) -> Outcome<Fingerprint> {
         let parts = self.to_parts::<i64, i32>(IndexBase::Zero)?;
         let (r, c) = (parts.block.rows(), parts.block.cols());
@@ -143,11 +134,7 @@ impl<T: Scalar> Format for DeviceGebsr<T> {
     }
 }
 
-impl<T: Scalar> Format for DeviceHyb<T> {
-    fn bytes(&self) -> usize {
-        self.bytes()
-    }
-
+impl<T: Scalar> Checkable for DeviceHyb<T> {
     fn fingerprint(&self) -> Outcome<Fingerprint> {
         let parts = self.to_parts::<i32, i32>(IndexBase::Zero)?;
         let rows = parts.shape.0;
@@ -158,6 +145,23 @@ impl<T: Scalar> Format for DeviceHyb<T> {
             .map(|(&row, &col, value)| Fingerprint::of_element(row as usize, col as usize, value));
         Ok(ell.chain(coo).sum())
     }
+}
+
+impl<T: Scalar> Checkable for Optimized<T> {
+    fn fingerprint(&self) -> Outcome<Fingerprint> {
+        self.to_csr()?.fingerprint()
+    }
+}
+
+/// Checks that `found` has `len` elements, and that each is the `expected` one.
+pub fn elements<V: PartialEq + Debug + Sync>(
+    found: &[V],
+    len: usize,
+    expected: impl Fn(usize) -> V + Sync,
+) -> Outcome {
+    equal("length", found.len(), len)?;
+    let wrong = (0..len).into_par_iter().find_first(|&index| found[index] != expected(index));
+    wrong.map_or(Ok(()), |at| equal(&format!("element {at}"), &found[at], &expected(at)))
 }
 
 /// Checks `y = host * x`, where `x` and `y` are row-major with the given number of columns.

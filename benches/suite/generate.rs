@@ -18,6 +18,7 @@ pub enum Seed {
     Values,
     StaleValues,
     Operand,
+    Duplicates,
 }
 
 /// The sizes are those at scale 1.
@@ -43,6 +44,21 @@ pub enum Structure {
     OneRow,
     /// 30 M entries in one column.
     OneColumn,
+    /// 8 full rows of 3.5 M.
+    LongRows,
+    /// 9 M rows: the diagonal, the first row and the first column.
+    Arrow,
+    /// 7500 rows, of which row `i` has the first `i` columns.
+    Staircase,
+    /// 25 M rows: a band of 16 in the first sixteenth, and one entry in the last row. The columns
+    /// end with the band.
+    Gaps,
+    /// The transpose of `Gaps`.
+    GapsTransposed,
+    /// 5300^2, full.
+    Dense,
+    /// The shape of `Uniform`, with so few entries that each gets about this many of 25 M triplets.
+    Runs(usize),
     /// A pattern repeated along the diagonal up to 30 M entries.
     Tiled(HostCsr<Complex64>),
 }
@@ -63,8 +79,20 @@ impl Structure {
             Self::EmptyRows => random_columns(count(16e6), 100, 200),
             Self::OneRow => dense(1, count(30e6)),
             Self::OneColumn => dense(count(30e6), 1),
+            Self::LongRows => dense(8, count(3.5e6)),
+            Self::Arrow => arrow(count(9e6)),
+            Self::Staircase => staircase(scaled(7500.0, 2.0) as usize),
+            Self::Gaps => gaps(count(25e6), false),
+            Self::GapsTransposed => gaps(count(25e6), true),
+            Self::Dense => dense(scaled(5300.0, 2.0) as usize, scaled(5300.0, 2.0) as usize),
+            Self::Runs(run) => random_columns(count(2e6), (*run as f64 * 2e6 / 25e6) as usize, 1),
             Self::Tiled(tile) => tiled(tile, count(30e6)),
         }
+    }
+
+    /// How many triplets make the matrix, if that is more than one for each entry.
+    pub fn triplets(&self, scale: f64) -> Option<usize> {
+        matches!(self, Self::Runs(_)).then_some((25e6 * scale) as usize)
     }
 }
 
@@ -80,7 +108,7 @@ pub fn values<T: Scalar>(len: usize, seed: Seed) -> Vec<T> {
         .collect()
 }
 
-fn hash(index: usize, seed: Seed) -> u64 {
+pub fn hash(index: usize, seed: Seed) -> u64 {
     xxh3_64_with_seed(&(index as u64).to_le_bytes(), seed as u64)
 }
 
@@ -167,6 +195,32 @@ fn circuit<T: Scalar>(n: usize) -> Outcome<HostCsr<T>> {
 
 fn dense<T: Scalar>(rows: usize, cols: usize) -> Outcome<HostCsr<T>> {
     from_rows((rows, cols), |_, columns| columns.extend(0..cols))
+}
+
+fn arrow<T: Scalar>(n: usize) -> Outcome<HostCsr<T>> {
+    from_rows((n, n), |row, columns| match row {
+        0 => columns.extend(0..n),
+        _ => columns.extend([0, row]),
+    })
+}
+
+fn staircase<T: Scalar>(n: usize) -> Outcome<HostCsr<T>> {
+    from_rows((n, n), |row, columns| columns.extend(0..row))
+}
+
+fn gaps<T: Scalar>(long: usize, transposed: bool) -> Outcome<HostCsr<T>> {
+    const BAND: usize = 16;
+    let filled = long.div_ceil(BAND);
+    let short = filled + BAND - 1;
+    let (rows, cols) = if transposed { (short, long) } else { (long, short) };
+    from_rows((rows, cols), |row, columns| {
+        if transposed {
+            columns.extend((row + 1).saturating_sub(BAND)..filled.min(row + 1));
+        } else if row < filled {
+            columns.extend(row..row + BAND);
+        }
+        columns.extend((row == rows - 1).then_some(cols - 1));
+    })
 }
 
 fn tiled<T: Scalar>(tile: &HostCsr<Complex64>, entries: usize) -> Outcome<HostCsr<T>> {

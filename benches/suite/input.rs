@@ -1,14 +1,15 @@
 //! One matrix on the host and on the device, with what several of its cases need.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 
-use gpusparse::{DeviceCsr, Scalar};
+use gpusparse::{DeviceCsr, DeviceMatrix, DeviceVector, Scalar};
 use rayon::prelude::*;
 use sprs::{CompressedStorage, CsMatViewI};
 
 use crate::check::Fingerprint;
 use crate::cusparse::Outcome;
-use crate::generate::{self, HostCsr, Seed};
+use crate::generate::{self, HostCsr, Seed, Structure};
 
 /// The columns of the dense matrix in SpMM.
 pub const SPMM_COLUMNS: usize = 16;
@@ -21,7 +22,11 @@ pub struct Input<T: Scalar> {
     checked: bool,
     fingerprint: OnceCell<Fingerprint>,
     stale: OnceCell<DeviceCsr<T>>,
+    triplet_count: usize,
     triplets: OnceCell<Triplets<T>>,
+    vector: OnceCell<DeviceVector<T>>,
+    /// By their number of columns.
+    dense: RefCell<HashMap<usize, DeviceMatrix<T>>>,
 }
 
 pub struct Triplets<T> {
@@ -31,21 +36,35 @@ pub struct Triplets<T> {
 }
 
 impl<T: Scalar> Input<T> {
-    pub fn upload(host: HostCsr<T>, checked: bool) -> Outcome<Self> {
+    pub fn new(structure: &Structure, scale: f64, checked: bool) -> Outcome<Self> {
+        let host = structure.generate(scale)?;
         Ok(Self {
             csr: DeviceCsr::upload(&host)?,
+            triplet_count: structure.triplets(scale).unwrap_or(host.nnz()),
             host,
             peer_spmv_seconds: OnceCell::new(),
             checked,
             fingerprint: OnceCell::new(),
             stale: OnceCell::new(),
             triplets: OnceCell::new(),
+            vector: OnceCell::new(),
+            dense: RefCell::default(),
         })
     }
 
     /// Runs `check`, unless this is a run without checks.
     pub fn check(&self, check: impl FnOnce() -> Outcome) -> Outcome {
         if self.checked { check() } else { Ok(()) }
+    }
+
+    /// Of the offsets and indices on the device.
+    pub fn pattern_bytes(&self) -> usize {
+        self.csr.bytes() - size_of_val(self.host.data())
+    }
+
+    pub fn longest_row(&self) -> usize {
+        let offsets = self.host.indptr().into_raw_storage();
+        offsets.par_windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0)
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
@@ -71,12 +90,34 @@ impl<T: Scalar> Input<T> {
         Ok(self.stale.get_or_init(|| stale))
     }
 
-    /// The entries in random order.
+    /// The entry and the value of a triplet, before they are shuffled. Duplicates have whole
+    /// values, whose sum is the same in any order.
+    fn triplet_source(&self) -> impl Fn(usize) -> (usize, T) + Sync {
+        let (values, has_duplicates) = (self.host.data(), self.triplet_count > self.host.nnz());
+        move |triplet| {
+            if !has_duplicates {
+                return (triplet, values[triplet]);
+            }
+            let drawn = generate::hash(triplet, Seed::Duplicates) as usize % values.len();
+            let entry = if triplet < values.len() { triplet } else { drawn };
+            (entry, T::from(T::real((1 + triplet % 1000) as f64)))
+        }
+    }
+
+    pub fn fingerprint_of_triplets(&self) -> Fingerprint {
+        let (host, mut sums) = (&self.host, vec![T::zero(); self.host.nnz()]);
+        for (entry, value) in (0..self.triplet_count).map(self.triplet_source()) {
+            sums[entry] = sums[entry] + value;
+        }
+        Fingerprint::of_csr(host.indptr().raw_storage(), host.indices(), &sums)
+    }
+
+    /// In random order.
     pub fn triplets(&self) -> &Triplets<T> {
         self.triplets.get_or_init(|| {
-            let (host, len) = (&self.host, self.host.nnz());
+            let (host, len, source) = (&self.host, self.triplet_count, self.triplet_source());
             let offsets = host.indptr().into_raw_storage();
-            let rows: Vec<i32> = (0..len)
+            let rows: Vec<i32> = (0..host.nnz())
                 .into_par_iter()
                 .map_init(
                     || None,
@@ -87,11 +128,13 @@ impl<T: Scalar> Input<T> {
                     },
                 )
                 .collect();
-            let order = || (0..len).into_par_iter().map(|place| shuffled(place, len));
+            let origins: Vec<usize> =
+                (0..len).into_par_iter().map(|at| shuffled(at, len)).collect();
+            let order = || origins.par_iter().map(|&triplet| source(triplet));
             Triplets {
-                rows: order().map(|entry| rows[entry]).collect(),
-                cols: order().map(|entry| host.indices()[entry] as i32).collect(),
-                values: order().map(|entry| host.data()[entry]).collect(),
+                rows: order().map(|(entry, _)| rows[entry]).collect(),
+                cols: order().map(|(entry, _)| host.indices()[entry] as i32).collect(),
+                values: order().map(|(_, value)| value).collect(),
             }
         })
     }
@@ -99,6 +142,25 @@ impl<T: Scalar> Input<T> {
     /// The dense right-hand side of a product, row-major.
     pub fn operand(&self, columns: usize) -> Vec<T> {
         generate::values(self.host.cols() * columns, Seed::Operand)
+    }
+
+    /// The operand of one column, on the device.
+    pub fn vector(&self) -> Outcome<DeviceVector<T>> {
+        if let Some(vector) = self.vector.get() {
+            return Ok(vector.clone());
+        }
+        let vector = DeviceVector::upload(&self.operand(1))?;
+        Ok(self.vector.get_or_init(|| vector).clone())
+    }
+
+    /// The operand on the device. It is kept, since it can take far longer to make than to multiply.
+    pub fn dense(&self, columns: usize) -> Outcome<DeviceMatrix<T>> {
+        let mut kept = self.dense.borrow_mut();
+        if let Some(dense) = kept.get(&columns) {
+            return Ok(dense.clone());
+        }
+        let dense = DeviceMatrix::upload((self.host.cols(), columns), &self.operand(columns))?;
+        Ok(kept.entry(columns).or_insert(dense).clone())
     }
 }
 

@@ -5,7 +5,7 @@
 //!
 //! | variable | meaning |
 //! |---|---|
-//! | `GPUSPARSE_BENCH_SET` | `targets` (the default), `wide` or `offsets64`. The last two are compared with the latest `targets` run in the output folder. `offsets64` needs the feature `test-hooks` and `GPUSPARSE_TEST_NARROW_LIMIT=0`. |
+//! | `GPUSPARSE_BENCH_SET` | `targets` (the default), `wide`, `offsets64` or `odd`. `wide` and `offsets64` are compared with the latest `targets` run in the output folder, and `odd` with cases of its own run. `offsets64` needs the feature `test-hooks` and `GPUSPARSE_TEST_NARROW_LIMIT=0`. |
 //! | `GPUSPARSE_BENCH_QUICK=1` | No peer, no checks and few samples: for tuning and under a profiler. |
 //! | `GPUSPARSE_BENCH_SCALE` | A factor on the number of entries. The default is 1 on a GPU and 0.01 elsewhere; 0.1 is about 5 M entries. |
 //! | `GPUSPARSE_BENCH_MATRICES` | A folder of Matrix Market files, whose patterns join the `wide` set. |
@@ -17,9 +17,11 @@ mod check;
 mod cusparse;
 mod first_call;
 mod floor;
+mod form;
 mod generate;
 mod input;
 mod measure;
+mod odd;
 mod peer;
 mod report;
 mod settings;
@@ -34,7 +36,9 @@ use gpusparse::{Complex32, Complex64, Device, RawOffsets, Scalar};
 
 use case::{Case, Id};
 use cusparse::{Card, Outcome};
+use generate::Structure;
 use input::Input;
+use measure::Measurement;
 use peer::Peer;
 use report::Report;
 use settings::{Set, Settings};
@@ -59,11 +63,20 @@ fn main() -> Outcome<ExitCode> {
     let peer_name = peer.as_ref().and_then(Peer::cusparse_version);
     let mut suite = Suite {
         settings: &settings,
-        timer: Timer::new(device, settings.quick),
+        timer: Timer::new(device, settings.effort()),
         report: Report::new(&settings, copy_rate, peer_name)?,
     };
 
-    for workload in workloads::of(&settings)? {
+    let workloads = match settings.set {
+        Set::Targets => workloads::targets(settings.scale),
+        Set::Wide => workloads::wide(&settings)?,
+        Set::Offsets64 => workloads::offsets64(settings.scale),
+        Set::Odd => {
+            odd::run(&mut suite);
+            return suite.report.finish(started.elapsed());
+        }
+    };
+    for workload in workloads {
         match workload.value_type {
             ValueType::F64 => suite.run::<f64>(&workload, |input, case| {
                 peer.as_ref().map_or(Ok(None), |peer| peer.time(input, case))
@@ -104,18 +117,30 @@ impl Suite<'_> {
         if cases.is_empty() {
             return;
         }
-        let Some(input) = self.attempt(&workload.name, || prepare::<T>(workload, settings)) else {
+        let Some(input) = self.input(&workload.name, &workload.structure, workload.scale) else {
             return;
         };
         for (id, case) in cases {
-            let outcome = catching(|| measure::case(&input, case, &id, &self.timer));
-            let Some(mut measurement) = self.report.keep_success(&id.to_string(), outcome) else {
-                continue;
-            };
+            let Some(mut measurement) = self.measure(&input, case, &id) else { continue };
             let peer = self.attempt(&format!("the peer of {id}"), || time_peer(&input, case));
             measurement.peer_seconds = measurement.peer_seconds.or(peer.flatten());
             self.report.add(id, workload.nearest(case), measurement);
         }
+    }
+
+    fn input<T: Scalar>(
+        &mut self,
+        name: &str,
+        structure: &Structure,
+        scale: f64,
+    ) -> Option<Input<T>> {
+        let settings = self.settings;
+        self.attempt(name, || prepare(name, structure, scale, settings))
+    }
+
+    fn measure<T: Scalar>(&mut self, input: &Input<T>, case: Case, id: &Id) -> Option<Measurement> {
+        let outcome = catching(|| measure::case(input, case, id, &self.timer));
+        self.report.keep_success(&id.to_string(), outcome)
     }
 
     fn attempt<R>(&mut self, what: &str, work: impl FnOnce() -> Outcome<R>) -> Option<R> {
@@ -123,15 +148,18 @@ impl Suite<'_> {
     }
 }
 
-fn prepare<T: Scalar>(workload: &Workload, settings: &Settings) -> Outcome<Input<T>> {
-    let host = workload.structure.generate::<T>(workload.scale)?;
-    let ((rows, cols), entries) = (host.shape(), host.nnz());
-    println!("{}: {rows} x {cols}, {entries} entries", workload.name);
+fn prepare<T: Scalar>(
+    name: &str,
+    structure: &Structure,
+    scale: f64,
+    settings: &Settings,
+) -> Outcome<Input<T>> {
+    let input = Input::new(structure, scale, !settings.quick)?;
+    let ((rows, cols), entries) = (input.host.shape(), input.host.nnz());
+    println!("{name}: {rows} x {cols}, {entries} entries");
     if settings.export {
-        let path = settings.out.join(format!("{}.mtx", workload.name));
-        gpusparse::io::write_matrix_market(path, &host)?;
+        gpusparse::io::write_matrix_market(settings.out.join(format!("{name}.mtx")), &input.host)?;
     }
-    let input = Input::upload(host, !settings.quick)?;
     let narrow = matches!(input.csr.as_raw()?.row_offsets, RawOffsets::I32(_));
     if narrow && settings.set == Set::Offsets64 {
         return Err("the offsets are 32-bit: build with the feature test-hooks and set \

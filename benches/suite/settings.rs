@@ -8,6 +8,7 @@ use regex::Regex;
 
 use crate::cusparse::Outcome;
 use crate::first_call;
+use crate::timer::Effort;
 
 /// Keeps a run of all cases on two cores well under a minute.
 const SCALE_WITHOUT_GPU: f64 = 0.01;
@@ -20,6 +21,8 @@ pub enum Set {
     Wide,
     /// The matrices of `Targets` with 64-bit offsets, which only a whole process can switch to.
     Offsets64,
+    /// Extreme shapes through every operation, in search of cliffs.
+    Odd,
 }
 
 impl Set {
@@ -28,11 +31,12 @@ impl Set {
             Self::Targets => "targets",
             Self::Wide => "wide",
             Self::Offsets64 => "offsets64",
+            Self::Odd => "odd",
         }
     }
 
     fn named(name: &str) -> Outcome<Self> {
-        let sets = [Self::Targets, Self::Wide, Self::Offsets64];
+        let sets = [Self::Targets, Self::Wide, Self::Offsets64, Self::Odd];
         let set = sets.into_iter().find(|set| set.name() == name);
         let names = sets.map(Self::name);
         Ok(set.ok_or_else(|| format!("GPUSPARSE_BENCH_SET is {name:?}, not one of {names:?}"))?)
@@ -77,6 +81,14 @@ impl Settings {
 
     pub fn selects(&self, id: &str) -> bool {
         self.filter.as_ref().is_none_or(|regex| regex.is_match(id))
+    }
+
+    pub fn effort(&self) -> Effort {
+        match (self.quick, self.set) {
+            (false, _) => Effort::Full,
+            (true, Set::Odd) => Effort::Brief,
+            (true, _) => Effort::Quick,
+        }
     }
 
     /// The other sets are judged against this crate's own nearest case.

@@ -51,13 +51,20 @@ impl Queue for Device {
 
 /// The median of up to 50 samples of a fast call, 3 of a slow one and 1 of a very slow one.
 /// The caller has warmed the call up.
-pub fn median_of_few(mut sample: impl FnMut() -> Outcome<f64>) -> Outcome<f64> {
+pub fn median_of_few(sample: impl FnMut() -> Outcome<f64>) -> Outcome<f64> {
+    median_within([(3, 400), (50, 20)], sample)
+}
+
+/// Samples for as long as one of the `limits` allows. Each is a count and a time in milliseconds.
+fn median_within(
+    limits: [(usize, u64); 2],
+    mut sample: impl FnMut() -> Outcome<f64>,
+) -> Outcome<f64> {
     let start = Instant::now();
     let mut samples = vec![sample()?];
-    let wants = |samples: &[f64], count, milliseconds| {
+    while limits.iter().any(|&(count, milliseconds)| {
         samples.len() < count && start.elapsed() < Duration::from_millis(milliseconds)
-    };
-    while wants(&samples, 3, 400) || wants(&samples, 50, 20) {
+    }) {
         samples.push(sample()?);
     }
     Ok(median(samples))
@@ -69,14 +76,25 @@ fn median(mut samples: Vec<f64>) -> f64 {
     samples[(samples.len() - 1) / 2]
 }
 
-/// Times this crate's calls under criterion, which also reports the change since the last run.
+/// How much time a case may take.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    /// Under criterion, which also reports the change since the last run.
+    Full,
+    Quick,
+    /// For hundreds of cases, of which some may be very slow: a few single calls and nothing else.
+    Brief,
+}
+
+/// Times this crate's calls.
 pub struct Timer {
     pub device: Device,
+    effort: Effort,
     criterion: Option<RefCell<Criterion>>,
 }
 
 impl Timer {
-    pub fn new(device: Device, quick: bool) -> Self {
+    pub fn new(device: Device, effort: Effort) -> Self {
         let criterion = || {
             Criterion::default()
                 .without_plots()
@@ -84,11 +102,27 @@ impl Timer {
                 .nresamples(1001)
                 .warm_up_time(Duration::from_millis(5))
         };
-        Self { device, criterion: (!quick).then(criterion).map(RefCell::new) }
+        let criterion = (effort == Effort::Full).then(criterion).map(RefCell::new);
+        Self { device, effort, criterion }
+    }
+
+    pub fn is_brief(&self) -> bool {
+        self.effort == Effort::Brief
+    }
+
+    pub fn sample_product(&self, product: impl FnMut() -> gpusparse::Result<()>) -> Outcome<f64> {
+        if self.is_brief() {
+            self.device.sample(product)
+        } else {
+            self.device.sample_product(product)
+        }
     }
 
     /// The caller has warmed the call up.
     pub fn median(&self, id: &Id, mut sample: impl FnMut() -> Outcome<f64>) -> Outcome<f64> {
+        if self.is_brief() {
+            return median_within([(3, 40), (9, 3)], sample);
+        }
         let Some(criterion) = &self.criterion else {
             return median_of_few(sample);
         };

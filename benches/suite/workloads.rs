@@ -1,14 +1,16 @@
-//! Which cases run on which matrix, in each set.
+//! Which cases run on which matrix, in the sets `targets`, `wide` and `offsets64`.
 
 use std::fs;
 use std::path::Path;
 
-use gpusparse::{BlockShape, Complex64};
+use gpusparse::{BlockShape, Complex64, HybWidth};
 
 use crate::case::{Case, Id, Library};
 use crate::cusparse::Outcome;
+use crate::form::Form;
 use crate::generate::{HostCsr, Structure};
-use crate::settings::{Set, Settings};
+use crate::input::SPMM_COLUMNS;
+use crate::settings::Settings;
 
 /// The matrix on which launches and waits cost more than the work. It is left out of all means.
 pub const SMALL: &str = "small";
@@ -16,32 +18,33 @@ pub const SMALL: &str = "small";
 type Sides = (usize, usize);
 
 /// A large matrix of the `targets` set.
-struct Tuned {
-    name: &'static str,
-    structure: Structure,
+pub struct Tuned {
+    pub name: &'static str,
+    pub structure: Structure,
     /// The first is square, and is the one for cases that take a single shape.
     blocks: &'static [Sides],
 }
 
-const POISSON: Tuned = Tuned {
+pub const POISSON: Tuned = Tuned {
     name: "poisson",
     structure: Structure::Poisson,
     blocks: &[(2, 2), (4, 4), (1, 8), (3, 5)],
 };
-const ELASTICITY: Tuned = Tuned {
+pub const ELASTICITY: Tuned = Tuned {
     name: "elasticity",
     structure: Structure::Elasticity,
     blocks: &[(3, 3), (6, 3), (4, 4), (8, 8), (16, 16)],
 };
-const UNIFORM: Tuned =
+pub const UNIFORM: Tuned =
     Tuned { name: "uniform", structure: Structure::Uniform, blocks: &[(2, 2), (4, 2)] };
-const RMAT: Tuned = Tuned { name: "rmat", structure: Structure::Rmat, blocks: &[(2, 2), (4, 4)] };
-const WEIGHTS: Tuned = Tuned {
+pub const RMAT: Tuned =
+    Tuned { name: "rmat", structure: Structure::Rmat, blocks: &[(2, 2), (4, 4)] };
+pub const WEIGHTS: Tuned = Tuned {
     name: "weights",
     structure: Structure::Weights,
     blocks: &[(4, 4), (16, 16), (32, 32), (64, 64)],
 };
-const CIRCUIT: Tuned =
+pub const CIRCUIT: Tuned =
     Tuned { name: "circuit", structure: Structure::Circuit, blocks: &[(2, 2), (4, 4)] };
 const TUNED: [Tuned; 6] = [POISSON, ELASTICITY, UNIFORM, RMAT, WEIGHTS, CIRCUIT];
 
@@ -74,8 +77,8 @@ impl Workload {
                 .min_by_key(|&&(rows, cols)| ratio(rows, block.rows()) * ratio(cols, block.cols()))
         };
         let sides = match case {
-            Case::ToGebsr(block) | Case::GebsrToCsr(block) => closest(block, false),
-            Case::SpmvGebsr(block) => closest(block, true),
+            Case::ToGebsr(block) | Case::ToCsr(Form::Gebsr(block)) => closest(block, false),
+            Case::Spmv(Form::Gebsr(block)) => closest(block, true),
             _ => like.blocks.first(),
         };
         Some(case.with_block((*sides?).into()).id(like.name))
@@ -86,22 +89,11 @@ impl Workload {
     }
 }
 
-pub fn of(settings: &Settings) -> Outcome<Vec<Workload>> {
-    let scale = settings.scale;
-    Ok(match settings.set {
-        Set::Targets => targets(scale),
-        Set::Offsets64 => TUNED.map(|tuned| variant(tuned, "i64", scale)).into(),
-        Set::Wide => {
-            let mut workloads = wide(scale);
-            if let Some(folder) = &settings.matrices {
-                workloads.extend(files(folder, scale)?);
-            }
-            workloads
-        }
-    })
+pub fn offsets64(scale: f64) -> Vec<Workload> {
+    TUNED.map(|tuned| variant(tuned, "i64", scale)).into()
 }
 
-fn targets(scale: f64) -> Vec<Workload> {
+pub fn targets(scale: f64) -> Vec<Workload> {
     let workload = |name: &str, structure, cases| Workload {
         name: name.to_owned(),
         structure,
@@ -115,11 +107,11 @@ fn targets(scale: f64) -> Vec<Workload> {
         let mut cases = Vec::new();
         for &(rows, cols) in tuned.blocks {
             let block = BlockShape::new(rows, cols);
-            cases.extend([Case::ToGebsr(block), Case::GebsrToCsr(block)]);
-            cases.extend((rows == cols).then_some(Case::SpmvGebsr(block)));
+            cases.extend([Case::ToGebsr(block), Case::ToCsr(Form::Gebsr(block))]);
+            cases.extend((rows == cols).then_some(Case::Spmv(Form::Gebsr(block))));
         }
         cases.extend([0.1, 0.5, 0.9].map(Case::Compress));
-        cases.extend([Case::ChooseShape, Case::RefreshGebsr(first)]);
+        cases.extend([Case::ChooseShape, Case::Refresh(Form::Gebsr(first))]);
         cases.extend(CASES_WITHOUT_BLOCKS);
         // Transfers are slow and see little of the structure: short rows and long rows suffice.
         if [POISSON.name, ELASTICITY.name].contains(&tuned.name) {
@@ -136,26 +128,26 @@ fn targets(scale: f64) -> Vec<Workload> {
 }
 
 const CASES_WITHOUT_BLOCKS: [Case; 9] = [
-    Case::ToHyb,
-    Case::HybToCsr,
-    Case::RefreshHyb,
+    Case::ToHyb(HybWidth::Mean),
+    Case::ToCsr(Form::Hyb(HybWidth::Mean)),
+    Case::Refresh(Form::Hyb(HybWidth::Mean)),
     Case::Transpose,
     Case::Triplets,
-    Case::SpmvCsr,
-    Case::SpmvHyb,
-    Case::SpmvOptimized,
-    Case::Spmm,
+    Case::Spmv(Form::Csr),
+    Case::Spmv(Form::Hyb(HybWidth::Auto)),
+    Case::Spmv(Form::Optimized),
+    Case::Spmm(Form::Csr, SPMM_COLUMNS),
 ];
 
 fn block_cases(block: BlockShape) -> [Case; 3] {
-    [Case::ToGebsr, Case::GebsrToCsr, Case::SpmvGebsr].map(|case| case(block))
+    [Case::ToGebsr(block), Case::ToCsr(Form::Gebsr(block)), Case::Spmv(Form::Gebsr(block))]
 }
 
 /// One case of each operation that runs on the device alone.
 fn untuned(name: String, structure: Structure, like: Tuned, scale: f64) -> Workload {
     let block = like.blocks[0].into();
     let mut cases = block_cases(block).to_vec();
-    cases.extend([Case::Compress(0.5), Case::RefreshGebsr(block)]);
+    cases.extend([Case::Compress(0.5), Case::Refresh(Form::Gebsr(block))]);
     cases.extend(CASES_WITHOUT_BLOCKS);
     Workload { name, structure, scale, value_type: ValueType::F64, cases, like: Some(like) }
 }
@@ -165,13 +157,14 @@ fn variant(tuned: Tuned, suffix: &str, scale: f64) -> Workload {
     untuned(name, tuned.structure.clone(), tuned, scale)
 }
 
-fn wide(scale: f64) -> Vec<Workload> {
+pub fn wide(settings: &Settings) -> Outcome<Vec<Workload>> {
+    let scale = settings.scale;
     let block = BlockShape::new;
     let shapes = |tuned, blocks: &[BlockShape]| Workload {
         cases: blocks.iter().copied().flat_map(block_cases).collect(),
         ..variant(tuned, "shapes", scale)
     };
-    vec![
+    let mut workloads = vec![
         variant(POISSON, "f32", scale).holding(ValueType::F32),
         variant(ELASTICITY, "f32", scale).holding(ValueType::F32),
         variant(ELASTICITY, "c32", scale).holding(ValueType::C32),
@@ -186,7 +179,11 @@ fn wide(scale: f64) -> Vec<Workload> {
         untuned("one-column".into(), Structure::OneColumn, POISSON, scale),
         variant(ELASTICITY, "x10", 10.0 * scale),
         variant(UNIFORM, "x10", 10.0 * scale),
-    ]
+    ];
+    if let Some(folder) = &settings.matrices {
+        workloads.extend(files(folder, scale)?);
+    }
+    Ok(workloads)
 }
 
 fn files(folder: &Path, scale: f64) -> Outcome<Vec<Workload>> {

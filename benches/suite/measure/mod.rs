@@ -3,14 +3,19 @@
 
 mod conversions;
 mod products;
+mod queries;
+mod refreshes;
+mod selections;
 mod transfers;
+mod triplets;
 
-use gpusparse::{DeviceCsr, HybWidth, Scalar};
+use gpusparse::{DeviceCsr, Result, Scalar};
 
 use crate::case::{Case, Id};
 use crate::cusparse::Outcome;
+use crate::form::{Route, Sparse};
 use crate::input::Input;
-use crate::timer::Timer;
+use crate::timer::{Queue, Timer};
 
 #[derive(Default)]
 pub struct Measurement {
@@ -18,13 +23,20 @@ pub struct Measurement {
     pub peer_seconds: Option<f64>,
     /// The bytes of the input plus those of the output.
     pub floor_bytes: Option<usize>,
+    /// In bytes a second, for a transfer. It has no floor, since the device's memory is not its limit.
+    pub transfer_rate: Option<f64>,
     pub memory: Option<Memory>,
+    pub route: Route,
     pub note: Option<String>,
 }
 
 impl Measurement {
     pub fn of(seconds: f64) -> Self {
         Self { seconds, ..Self::default() }
+    }
+
+    fn by(self, route: Route) -> Self {
+        Self { route, ..self }
     }
 }
 
@@ -46,21 +58,29 @@ pub fn case<T: Scalar>(
     let trial = Trial { input, id, timer };
     let csr: &DeviceCsr<T> = &input.csr;
     match case {
-        Case::ToGebsr(block) => trial.convert(csr, || csr.to_gebsr_with(block)),
-        Case::GebsrToCsr(block) => trial.expand_blocks(block),
-        Case::Compress(tol) => trial.compress(T::real(tol)),
-        Case::ToHyb => trial.convert(csr, || csr.to_hyb(HybWidth::Mean)),
-        Case::HybToCsr => trial.expand_hyb(),
+        Case::ToGebsr(block) => trial.convert(|| csr.to_gebsr_with(block)),
+        Case::ToHyb(width) => trial.convert(|| csr.to_hyb(width)),
         Case::ChooseShape => trial.choose_shape(),
-        Case::RefreshGebsr(block) => trial.refresh_gebsr(block),
-        Case::RefreshHyb => trial.refresh_hyb(),
+        Case::Optimize => trial.convert(|| csr.optimize()),
+        Case::ToCsr(form) => trial.to_csr(form),
+        Case::Compress(tol) => trial.compress(T::real(tol)),
+        Case::CompressGebsr(block) => trial.compress_gebsr(block),
+        Case::CompressHyb(width) => trial.compress_hyb(width),
+        Case::Prune => trial.prune(),
+        Case::CountAbove => trial.count_above(),
+        Case::RowCountsAbove => trial.row_counts_above(),
+        Case::CountBlocks(block) => trial.count_blocks(block),
+        Case::Analyze => trial.analyze(),
+        Case::Diagonal(form) => trial.diagonal(form),
+        Case::Refresh(form) => trial.refresh(form),
+        Case::RefreshPart(form) => trial.refresh_part(form),
         Case::Transpose => trial.transpose(),
+        Case::DenseTranspose(layout) => trial.dense_transpose(layout),
         Case::Triplets => trial.triplets(),
-        Case::SpmvCsr => trial.spmv(csr, csr.bytes()),
-        Case::SpmvGebsr(block) => trial.spmv_gebsr(block),
-        Case::SpmvHyb => trial.spmv_hyb(),
-        Case::SpmvOptimized => trial.spmv_optimized(),
-        Case::Spmm => trial.spmm(),
+        Case::PlanAssembly => trial.plan_assembly(),
+        Case::Assemble => trial.assemble(),
+        Case::Spmv(form) => trial.spmv(form),
+        Case::Spmm(form, columns) => trial.spmm(form, columns),
         Case::Upload(library) => trial.upload(library),
         Case::Download(library) => trial.download(library),
         Case::Trip(block) => trial.trip(block),
@@ -74,11 +94,38 @@ struct Trial<'a, T: Scalar> {
 }
 
 impl<T: Scalar> Trial<'_, T> {
+    /// Measures a call that reads `input_bytes` and returns something new. `output` gives the bytes
+    /// of that, and the route that it shows.
+    fn making<R>(
+        &self,
+        input_bytes: usize,
+        call: impl Fn() -> Result<R>,
+        output: impl FnOnce(&R) -> (usize, Route),
+        check: impl FnOnce(&R) -> Outcome,
+    ) -> Outcome<Measurement> {
+        let (result, memory) = self.first_call(input_bytes, &call)?;
+        self.input.check(|| check(&result))?;
+        let (output_bytes, route) = output(&result);
+        drop(result);
+        let sample = || self.timer.device.sample(&call);
+        Ok(self.measurement(input_bytes + output_bytes, memory, sample)?.by(route))
+    }
+
+    /// The same, for a call that returns a sparse matrix.
+    fn conversion<R: Sparse<T>>(
+        &self,
+        input_bytes: usize,
+        call: impl Fn() -> Result<R>,
+        check: impl FnOnce(&R) -> Outcome,
+    ) -> Outcome<Measurement> {
+        self.making(input_bytes, call, |result| (result.floor_bytes(), result.route()), check)
+    }
+
     /// Makes the first call, on operands that take `operand_bytes` on the device.
     fn first_call<R>(
         &self,
         operand_bytes: usize,
-        call: impl FnOnce() -> gpusparse::Result<R>,
+        call: impl FnOnce() -> Result<R>,
     ) -> Outcome<(R, Memory)> {
         let device = self.timer.device;
         device.reset_peak_memory();

@@ -6,7 +6,7 @@ use sprs::CsMat;
 
 use super::{Measurement, Trial};
 use crate::case::Library;
-use crate::check::{self, Fingerprint, Format};
+use crate::check::{self, Checkable, Fingerprint};
 use crate::cusparse::Outcome;
 use crate::timer::Queue;
 
@@ -16,11 +16,11 @@ impl<T: Scalar> Trial<'_, T> {
         match library {
             Library::Sprs => {
                 let host = csr.to_sprs()?;
-                self.transfer(|| DeviceCsr::upload(&host), Format::fingerprint)
+                self.transfer(|| DeviceCsr::upload(&host), Checkable::fingerprint)
             }
             Library::Nalgebra => {
                 let host = csr.to_nalgebra()?;
-                self.transfer(|| DeviceCsr::upload(&host), Format::fingerprint)
+                self.transfer(|| DeviceCsr::upload(&host), Checkable::fingerprint)
             }
         }
     }
@@ -53,6 +53,7 @@ impl<T: Scalar> Trial<'_, T> {
         let seconds = timer.median(self.id, || timer.device.sample(&call))?;
         let rate = input.csr.bytes() as f64 / seconds;
         Ok(Measurement {
+            transfer_rate: Some(rate),
             note: Some(format!("{:.1} GB/s", rate / 1e9)),
             ..Measurement::of(seconds)
         })

@@ -13,7 +13,8 @@ use cudarc::cusparse::sys;
 
 use crate::case::Case;
 use crate::cusparse::{Array, Card, Cusparse, Outcome};
-use crate::input::Input;
+use crate::form::Form;
+use crate::input::{Input, SPMM_COLUMNS};
 use crate::timer::{Queue, median_of_few};
 
 impl Queue for Card {
@@ -48,15 +49,19 @@ impl Peer {
             (Case::Upload(_), _) => self.plain_upload(csr.bytes()),
             (Case::Download(_), _) => self.plain_download(csr.bytes()),
             (Case::ToGebsr(block), Some(cusparse)) => conversions::to_gebsr(cusparse, csr, block),
-            (Case::GebsrToCsr(block), Some(cusparse)) => conversions::to_csr(cusparse, csr, block),
+            (Case::ToCsr(Form::Gebsr(block)), Some(cusparse)) => {
+                conversions::to_csr(cusparse, csr, block)
+            }
             (Case::Compress(tol), Some(cusparse)) => conversions::prune(cusparse, csr, tol),
             (Case::Transpose, Some(cusparse)) => conversions::transpose(cusparse, csr),
             (Case::Triplets, Some(cusparse)) => conversions::sort_triplets(cusparse, input),
-            (Case::SpmvCsr | Case::SpmvHyb | Case::SpmvOptimized, Some(cusparse)) => {
-                products::spmv(cusparse, input)
+            (Case::Spmv(Form::Gebsr(block)), Some(cusparse)) => {
+                products::bsrmv(cusparse, input, block)
             }
-            (Case::SpmvGebsr(block), Some(cusparse)) => products::bsrmv(cusparse, input, block),
-            (Case::Spmm, Some(cusparse)) => products::spmm(cusparse, input),
+            (Case::Spmv(_), Some(cusparse)) => products::spmv(cusparse, input),
+            (Case::Spmm(Form::Csr, SPMM_COLUMNS), Some(cusparse)) => {
+                products::spmm(cusparse, input)
+            }
             _ => return Ok(None),
         };
         seconds.map(Some)

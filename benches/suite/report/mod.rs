@@ -1,6 +1,7 @@
 //! Collects the rows, prints each as it comes, and ends with the tables, the targets and the chart.
 
 mod chart;
+mod misses;
 mod rocsparse;
 mod tables;
 mod targets;
@@ -24,7 +25,7 @@ struct Row {
     share: Option<f64>,
     /// The share that stands in for rocSPARSE's.
     rocsparse_share: Option<f64>,
-    /// The nearest tuned case of an untuned one, and its share.
+    /// The nearest tuned case of an untuned one, and its speed.
     nearest: Option<(Id, f64)>,
 }
 
@@ -39,7 +40,12 @@ impl Row {
     }
 
     fn against_nearest(&self) -> Option<f64> {
-        Some(self.share? / self.nearest.as_ref()?.1)
+        Some(self.speed()? / self.nearest.as_ref()?.1)
+    }
+
+    /// What compares two cases of one operation on matrices of different sizes.
+    fn speed(&self) -> Option<f64> {
+        self.share.or(self.measured.transfer_rate)
     }
 
     /// Scratch memory as a part of input plus output.
@@ -103,7 +109,8 @@ impl<'a> Report<'a> {
         })
     }
 
-    pub fn add(&mut self, id: Id, nearest: Option<Id>, measured: Measurement) {
+    /// Returns the number of the new row.
+    pub fn add(&mut self, id: Id, nearest: Option<Id>, measured: Measurement) -> usize {
         let floor = (measured.floor_bytes).map(|bytes| bytes as f64 / self.copy_rate);
         let comparable = self.settings.is_full_size_on_gpu();
         let with_share = |id: Id| Some(*self.tuned_shares.get(&id.to_string())?).map(|s| (id, s));
@@ -116,6 +123,18 @@ impl<'a> Report<'a> {
         };
         println!("{}", tables::line(&row));
         self.rows.push(row);
+        self.rows.len() - 1
+    }
+
+    /// Compares one row with another of this run.
+    pub fn set_nearest(&mut self, row: usize, nearest: usize) {
+        let nearest = &self.rows[nearest];
+        self.rows[row].nearest = nearest.speed().map(|speed| (nearest.id.clone(), speed));
+    }
+
+    pub fn fail_comparison(&mut self, row: usize) {
+        let id = self.rows[row].id.to_string();
+        self.keep_success::<()>(&id, Err("no nearest case could be measured".into()));
     }
 
     /// Prints an error at once and keeps it for the end.
@@ -133,12 +152,18 @@ impl<'a> Report<'a> {
             return Err("the filter matches no case of this set".into());
         }
         let mut text = tables::of_cases(&self.rows);
-        text += &tables::of_means(&self.rows);
-        text += &targets::table(&self.rows, self.settings);
+        let is_odd = self.settings.set == Set::Odd;
+        if !is_odd {
+            text += &tables::of_means(&self.rows);
+            text += &targets::table(&self.rows, self.settings);
+        }
         for failure in &self.failures {
             writeln!(text, "\n{failure}")?;
         }
         writeln!(text, "\n{}; {elapsed:.0?}.", self.conditions)?;
+        if is_odd {
+            text += &misses::table(&self.rows);
+        }
         print!("{text}");
 
         let path = self.settings.out.join(self.settings.set.name());
