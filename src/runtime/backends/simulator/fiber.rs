@@ -10,7 +10,7 @@ use corosensei::{Coroutine, Yielder};
 use super::global::{GlobalMemory, holds};
 use super::shared::{Access, SharedMemory};
 use super::source::{SharedSite, SourceLine};
-use crate::runtime::Address;
+use crate::runtime::backend::Address;
 use crate::runtime::backends::cpu::kernel::Call;
 
 pub(super) const MOST_LANES: usize = 64;

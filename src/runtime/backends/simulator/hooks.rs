@@ -6,7 +6,7 @@
 use super::fiber::{Stop, Thread};
 use super::shared::Access::{Atomic, Read, Write};
 use super::source::{SharedSite, SourceLine};
-use crate::runtime::Address;
+use crate::runtime::backend::Address;
 
 /// Exports functions in which `$thread` is the calling thread.
 macro_rules! hooks {

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::source::SharedSite;
 use super::{GAP_BYTES, POISON};
-use crate::runtime::Address;
+use crate::runtime::backend::Address;
 
 /// The most that a kernel may declare on NVIDIA. AMD allows more.
 const LIMIT_BYTES: usize = 48 << 10;
