@@ -101,3 +101,21 @@ fn the_duplicates_of_a_triplet_matrix_are_summed_in_input_order() -> Result<()> 
     assert_csr(&DeviceCsr::upload(&host)?, &expected)?;
     assert_hyb(&DeviceHyb::upload(&host)?, &expected, HybWidth::Auto)
 }
+
+/// Without the `f64`, this does not compile beside nalgebra-sparse: see `docs/neighbours.md`.
+#[test]
+fn the_elementwise_product_of_sprs_works_once_its_value_type_is_named() -> Result<()> {
+    let a = upload(&parse("1 2; 0 3"))?.to_sprs()?;
+    let squares = sprs::binop::mul_mat_same_storage::<f64, _, _, _, _, _, _>(&a, &a);
+    assert_csr(&DeviceCsr::upload(&squares)?, &parse("1 4; 0 9"))
+}
+
+#[test]
+fn the_operators_of_sprs_need_no_such_help() -> Result<()> {
+    let (a, b) = (parse("1 2; 0 3").to_sprs(), parse("4 0; 5 6").to_sprs());
+    assert_eq!(&a + &b, parse("5 2; 5 9").to_sprs());
+    assert_eq!(&a - &b, parse("-3 2; -5 -3").to_sprs());
+    assert_eq!(&a * &b, parse("14 12; 15 18").to_sprs());
+    assert_eq!(&a * 2.0, parse("2 4; 0 6").to_sprs());
+    Ok(())
+}
