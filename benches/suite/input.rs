@@ -107,7 +107,7 @@ impl<T: Scalar> Input<T> {
     pub fn fingerprint_of_triplets(&self) -> Fingerprint {
         let (host, mut sums) = (&self.host, vec![T::zero(); self.host.nnz()]);
         for (entry, value) in (0..self.triplet_count).map(self.triplet_source()) {
-            sums[entry] = sums[entry] + value;
+            sums[entry] += value;
         }
         Fingerprint::of_csr(host.indptr().raw_storage(), host.indices(), &sums)
     }
@@ -153,7 +153,7 @@ impl<T: Scalar> Input<T> {
         Ok(self.vector.get_or_init(|| vector).clone())
     }
 
-    /// The operand on the device. It is kept, since it can take far longer to make than to multiply.
+    /// The operand on the device. It is kept, since it takes longer to make than to multiply.
     pub fn dense(&self, columns: usize) -> Outcome<DeviceMatrix<T>> {
         let mut kept = self.dense.borrow_mut();
         if let Some(dense) = kept.get(&columns) {

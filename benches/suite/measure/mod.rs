@@ -23,7 +23,7 @@ pub struct Measurement {
     pub peer_seconds: Option<f64>,
     /// The bytes of the input plus those of the output.
     pub floor_bytes: Option<usize>,
-    /// In bytes a second, for a transfer. It has no floor, since the device's memory is not its limit.
+    /// In bytes a second, for a transfer. It has no floor, since the bus is its limit.
     pub transfer_rate: Option<f64>,
     pub memory: Option<Memory>,
     pub route: Route,

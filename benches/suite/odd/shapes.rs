@@ -60,8 +60,8 @@ pub fn all() -> Vec<Shape> {
 
 const FROM_TRIPLETS: [Case; 3] = [Case::Triplets, Case::PlanAssembly, Case::Assemble];
 
-/// `adjoint` is left out: it adds to the transpose only a pass that sees nothing of the shape. So is
-/// nalgebra, whose arrays move as those of sprs do.
+/// `adjoint` is left out: it adds to the transpose only a pass that sees nothing of the shape.
+/// So is nalgebra, whose arrays move as those of sprs do.
 fn every_operation() -> Vec<Case> {
     let mut cases = vec![
         Case::ToGebsr(BLOCK),
