@@ -4,6 +4,7 @@ use std::fmt;
 
 use gpusparse::{BlockLayout, BlockShape, HybWidth};
 
+use crate::algebra::Algebra;
 use crate::form::Form;
 use crate::input::SPMM_COLUMNS;
 
@@ -47,6 +48,7 @@ pub enum Case {
     Download(Library),
     /// From `CsMat` to blocks on the device and back to `CsMat`.
     Trip(BlockShape),
+    Algebra(Algebra),
 }
 
 impl Case {
@@ -90,6 +92,7 @@ impl Case {
             Self::Upload(library) => ("upload", Some(library_name(library))),
             Self::Download(library) => ("download", Some(library_name(library))),
             Self::Trip(block) => ("trip", Some(block_name(block))),
+            Self::Algebra(case) => (case.id().0, case.id().1.map(str::to_owned)),
         };
         Id { operation, matrix: matrix.to_owned(), variant }
     }

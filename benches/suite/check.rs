@@ -7,7 +7,9 @@ use std::fmt::Debug;
 use std::iter::Sum;
 
 use bytemuck::bytes_of;
-use gpusparse::{BlockLayout, DeviceCsr, DeviceGebsr, DeviceHyb, IndexBase, Optimized, Scalar};
+use gpusparse::{
+    BlockLayout, CsrParts, DeviceCsr, DeviceGebsr, DeviceHyb, IndexBase, Optimized, Scalar,
+};
 use num_traits::Float;
 use rayon::prelude::*;
 use sprs::SpIndex;
@@ -15,6 +17,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::cusparse::Outcome;
 use crate::generate::HostCsr;
+
+/// The rounding allowed in a sum, in epsilons of its terms' moduli, which are near 1 or below.
+const ROUNDING: f64 = 64.0;
 
 pub fn equal<V: PartialEq + Debug>(what: &str, found: V, expected: V) -> Outcome {
     if found == expected {
@@ -166,13 +171,11 @@ pub fn elements<V: PartialEq + Debug + Sync>(
 
 /// Checks `y = host * x`, where `x` and `y` are row-major with the given number of columns.
 pub fn product<T: Scalar>(host: &HostCsr<T>, x: &[T], y: &[T], columns: usize) -> Outcome {
-    /// The rounding allowed for each term of a sum, in epsilons. A term's modulus is at most 2.
-    const ROUNDING_PER_TERM: f64 = 64.0;
     equal("length", y.len(), host.rows() * columns)?;
     let wrong = y.par_iter().enumerate().find_map_any(|(index, &found)| {
         let (row, column) = (index / columns, index % columns);
         let entries = host.indptr().outer_inds_sz(row);
-        let allowed = T::real(ROUNDING_PER_TERM * entries.len() as f64) * T::Real::epsilon();
+        let allowed = T::real(ROUNDING * entries.len() as f64) * T::Real::epsilon();
         let expected: T = entries
             .map(|entry| host.data()[entry] * x[host.indices()[entry] as usize * columns + column])
             .sum();
@@ -181,4 +184,52 @@ pub fn product<T: Scalar>(host: &HostCsr<T>, x: &[T], y: &[T], columns: usize) -
             .then(|| format!("wrong product at ({row}, {column}): {found}, expected {expected}"))
     });
     wrong.map_or(Ok(()), |message| Err(message.into()))
+}
+
+/// Takes a column, and a term of the entry there.
+pub type Term<'a, T> = &'a mut dyn FnMut(usize, T);
+
+/// A matrix from the device, row by row.
+pub struct Rows<T>(CsrParts<T, i64, i32>);
+
+impl<T: Scalar> Rows<T> {
+    pub fn of(matrix: &DeviceCsr<T>) -> Outcome<Self> {
+        Ok(Self(matrix.to_parts(IndexBase::Zero)?))
+    }
+
+    fn slices(&self, row: usize) -> (&[i32], &[T]) {
+        let own = self.0.row_offsets[row] as usize..self.0.row_offsets[row + 1] as usize;
+        (&self.0.col_indices[own.clone()], &self.0.values[own])
+    }
+
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, T)> {
+        let (cols, values) = self.slices(row);
+        cols.iter().zip(values).map(|(&col, &value)| (col as usize, value))
+    }
+
+    pub fn get(&self, row: usize, col: usize) -> Option<T> {
+        let (cols, values) = self.slices(row);
+        Some(values[cols.binary_search(&(col as i32)).ok()?])
+    }
+
+    /// Checks that the rows ascend, and that their entries are the sums of their `terms`.
+    pub fn check_sums(&self, terms: impl Fn(usize, Term<'_, T>) + Sync) -> Outcome {
+        let is_right = |sums: &mut Vec<(T, f64)>, row: usize| {
+            let ((cols, values), mut is_complete) = (self.slices(row), true);
+            sums.clear();
+            sums.resize(cols.len(), (T::zero(), 0.0));
+            terms(row, &mut |col, term| match cols.binary_search(&(col as i32)) {
+                Ok(at) => sums[at] = (sums[at].0 + term, sums[at].1 + term.modulus().into()),
+                Err(_) => is_complete = false,
+            });
+            let close = |(&found, &(sum, moduli)): (&T, &(T, f64))| {
+                moduli > 0.0
+                    && (found - sum).modulus() <= T::real(ROUNDING * moduli) * T::Real::epsilon()
+            };
+            is_complete && cols.is_sorted_by(|a, b| a < b) && values.iter().zip(&*sums).all(close)
+        };
+        let rows = (0..self.0.shape.0).into_par_iter();
+        let wrong = rows.map_init(Vec::new, |sums, row| (!is_right(sums, row)).then_some(row));
+        wrong.find_map_any(|row| row).map_or(Ok(()), |row| Err(format!("wrong row {row}").into()))
+    }
 }

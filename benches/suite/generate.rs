@@ -11,6 +11,8 @@ use crate::cusparse::Outcome;
 
 pub type HostCsr<T> = CsMatI<T, u32, usize>;
 
+pub const TILED_ENTRIES: f64 = 30e6;
+
 /// The independent streams of random numbers.
 #[derive(Clone, Copy)]
 pub enum Seed {
@@ -57,9 +59,11 @@ pub enum Structure {
     GapsTransposed,
     /// 5300^2, full.
     Dense,
+    /// 16384^2, with so many elements in a hundred.
+    Filled(u8),
     /// The shape of `Uniform`, with so few entries that each gets about this many of 25 M triplets.
     Runs(usize),
-    /// A pattern repeated along the diagonal up to 30 M entries.
+    /// A pattern repeated along the diagonal up to [`TILED_ENTRIES`].
     Tiled(HostCsr<Complex64>),
 }
 
@@ -85,8 +89,9 @@ impl Structure {
             Self::Gaps => gaps(count(25e6), false),
             Self::GapsTransposed => gaps(count(25e6), true),
             Self::Dense => dense(scaled(5300.0, 2.0) as usize, scaled(5300.0, 2.0) as usize),
+            Self::Filled(percent) => filled(scaled(16384.0, 2.0) as usize, *percent),
             Self::Runs(run) => random_columns(count(2e6), (*run as f64 * 2e6 / 25e6) as usize, 1),
-            Self::Tiled(tile) => tiled(tile, count(30e6)),
+            Self::Tiled(tile) => tiled(tile, count(TILED_ENTRIES)),
         }
     }
 
@@ -197,6 +202,13 @@ fn dense<T: Scalar>(rows: usize, cols: usize) -> Outcome<HostCsr<T>> {
     from_rows((rows, cols), |_, columns| columns.extend(0..cols))
 }
 
+fn filled<T: Scalar>(side: usize, percent: u8) -> Outcome<HostCsr<T>> {
+    from_rows((side, side), |row, columns| {
+        let mut rng = rng_of(row);
+        columns.extend((0..side).filter(|_| rng.u8(..100) < percent));
+    })
+}
+
 fn arrow<T: Scalar>(n: usize) -> Outcome<HostCsr<T>> {
     from_rows((n, n), |row, columns| match row {
         0 => columns.extend(0..n),
@@ -233,7 +245,7 @@ fn tiled<T: Scalar>(tile: &HostCsr<Complex64>, entries: usize) -> Outcome<HostCs
 }
 
 /// `fill` gives a row's columns in any order. Duplicates are merged.
-fn from_rows<T: Scalar>(
+pub fn from_rows<T: Scalar>(
     (rows, cols): (usize, usize),
     fill: impl Fn(usize, &mut Vec<usize>) + Sync,
 ) -> Outcome<HostCsr<T>> {

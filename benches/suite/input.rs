@@ -19,7 +19,7 @@ pub struct Input<T: Scalar> {
     pub csr: DeviceCsr<T>,
     /// The time of the peer's CSR product, which three cases are compared with.
     pub peer_spmv_seconds: OnceCell<f64>,
-    checked: bool,
+    pub is_checked: bool,
     fingerprint: OnceCell<Fingerprint>,
     stale: OnceCell<DeviceCsr<T>>,
     triplet_count: usize,
@@ -36,14 +36,14 @@ pub struct Triplets<T> {
 }
 
 impl<T: Scalar> Input<T> {
-    pub fn new(structure: &Structure, scale: f64, checked: bool) -> Outcome<Self> {
+    pub fn new(structure: &Structure, scale: f64, is_checked: bool) -> Outcome<Self> {
         let host = structure.generate(scale)?;
         Ok(Self {
             csr: DeviceCsr::upload(&host)?,
             triplet_count: structure.triplets(scale).unwrap_or(host.nnz()),
             host,
             peer_spmv_seconds: OnceCell::new(),
-            checked,
+            is_checked,
             fingerprint: OnceCell::new(),
             stale: OnceCell::new(),
             triplets: OnceCell::new(),
@@ -54,7 +54,7 @@ impl<T: Scalar> Input<T> {
 
     /// Runs `check`, unless this is a run without checks.
     pub fn check(&self, check: impl FnOnce() -> Outcome) -> Outcome {
-        if self.checked { check() } else { Ok(()) }
+        if self.is_checked { check() } else { Ok(()) }
     }
 
     /// Of the offsets and indices on the device.
@@ -78,7 +78,7 @@ impl<T: Scalar> Input<T> {
             return Ok(stale);
         }
         let mut stale = self.csr.clone();
-        if self.checked {
+        if self.is_checked {
             let values = generate::values::<T>(self.host.nnz(), Seed::StaleValues);
             let (storage, shape) = (CompressedStorage::CSR, self.host.shape());
             let (offsets, indices) = (self.host.indptr().into_raw_storage(), self.host.indices());
@@ -166,7 +166,7 @@ impl<T: Scalar> Input<T> {
 
 /// A permutation of `0..len` that needs no table. Each step is a bijection of the numbers below a
 /// power of two, and a number outside the range goes round again.
-fn shuffled(mut place: usize, len: usize) -> usize {
+pub fn shuffled(mut place: usize, len: usize) -> usize {
     let mask = len.next_power_of_two() - 1;
     loop {
         for odd in [0x9e37_79b1, 0x85eb_ca6b, 0xc2b2_ae35] {

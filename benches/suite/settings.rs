@@ -17,6 +17,8 @@ const SCALE_WITHOUT_GPU: f64 = 0.01;
 pub enum Set {
     /// The cases that the kernels are tuned on.
     Targets,
+    /// Sums, sparse products and selections, on the matrices that they are tuned on.
+    Algebra,
     /// Other value types, block shapes, structures and sizes.
     Wide,
     /// The matrices of `Targets` with 64-bit offsets, which only a whole process can switch to.
@@ -29,6 +31,7 @@ impl Set {
     pub fn name(self) -> &'static str {
         match self {
             Self::Targets => "targets",
+            Self::Algebra => "algebra",
             Self::Wide => "wide",
             Self::Offsets64 => "offsets64",
             Self::Odd => "odd",
@@ -36,7 +39,7 @@ impl Set {
     }
 
     fn named(name: &str) -> Outcome<Self> {
-        let sets = [Self::Targets, Self::Wide, Self::Offsets64, Self::Odd];
+        let sets = [Self::Targets, Self::Algebra, Self::Wide, Self::Offsets64, Self::Odd];
         let set = sets.into_iter().find(|set| set.name() == name);
         let names = sets.map(Self::name);
         Ok(set.ok_or_else(|| format!("GPUSPARSE_BENCH_SET is {name:?}, not one of {names:?}"))?)
@@ -92,8 +95,12 @@ impl Settings {
     }
 
     /// The other sets are judged against this crate's own nearest case.
+    pub fn is_tuned(&self) -> bool {
+        matches!(self.set, Set::Targets | Set::Algebra)
+    }
+
     pub fn wants_peer(&self) -> bool {
-        self.set == Set::Targets && !self.quick
+        self.is_tuned() && !self.quick
     }
 
     /// They compile every kernel again, so a quick run has to ask for them.

@@ -1,7 +1,6 @@
 //! Which cases run on which matrix, in the sets `targets`, `wide` and `offsets64`.
 
 use std::fs;
-use std::path::Path;
 
 use gpusparse::{BlockShape, Complex64, HybWidth};
 
@@ -46,7 +45,7 @@ pub const WEIGHTS: Tuned = Tuned {
 };
 pub const CIRCUIT: Tuned =
     Tuned { name: "circuit", structure: Structure::Circuit, blocks: &[(2, 2), (4, 4)] };
-const TUNED: [Tuned; 6] = [POISSON, ELASTICITY, UNIFORM, RMAT, WEIGHTS, CIRCUIT];
+pub const TUNED: [Tuned; 6] = [POISSON, ELASTICITY, UNIFORM, RMAT, WEIGHTS, CIRCUIT];
 
 #[derive(Clone, Copy)]
 pub enum ValueType {
@@ -67,6 +66,17 @@ pub struct Workload {
 }
 
 impl Workload {
+    pub fn tuned(name: &str, structure: Structure, scale: f64, cases: Vec<Case>) -> Self {
+        Self {
+            name: name.to_owned(),
+            structure,
+            scale,
+            value_type: ValueType::F64,
+            cases,
+            like: None,
+        }
+    }
+
     /// The case of the `targets` set whose share this one should come close to.
     pub fn nearest(&self, case: Case) -> Option<Id> {
         let like = self.like.as_ref()?;
@@ -94,14 +104,7 @@ pub fn offsets64(scale: f64) -> Vec<Workload> {
 }
 
 pub fn targets(scale: f64) -> Vec<Workload> {
-    let workload = |name: &str, structure, cases| Workload {
-        name: name.to_owned(),
-        structure,
-        scale,
-        value_type: ValueType::F64,
-        cases,
-        like: None,
-    };
+    let workload = |name, structure, cases| Workload::tuned(name, structure, scale, cases);
     let large = TUNED.map(|tuned| {
         let first = tuned.blocks[0].into();
         let mut cases = Vec::new();
@@ -180,30 +183,31 @@ pub fn wide(settings: &Settings) -> Outcome<Vec<Workload>> {
         variant(ELASTICITY, "x10", 10.0 * scale),
         variant(UNIFORM, "x10", 10.0 * scale),
     ];
-    if let Some(folder) = &settings.matrices {
-        workloads.extend(files(folder, scale)?);
+    for (stem, tile) in patterns_in(settings)? {
+        let like = most_like(&tile);
+        workloads.push(untuned(format!("file-{stem}"), Structure::Tiled(tile), like, scale));
     }
     Ok(workloads)
 }
 
-fn files(folder: &Path, scale: f64) -> Outcome<Vec<Workload>> {
+/// The files of the folder of matrices, in the order of their names.
+pub fn patterns_in(settings: &Settings) -> Outcome<Vec<(String, HostCsr<Complex64>)>> {
+    let Some(folder) = &settings.matrices else { return Ok(Vec::new()) };
     let entries = fs::read_dir(folder).map_err(|error| format!("{}: {error}", folder.display()))?;
-    let mut workloads = Vec::new();
+    let mut patterns = Vec::new();
     for entry in entries {
         let entry = entry?;
         let file_name = entry.file_name().to_string_lossy().into_owned();
         if let Some(stem) = file_name.trim_end_matches(".gz").strip_suffix(".mtx") {
             // Every field reads as complex, and only the pattern is used.
             let tile = gpusparse::io::read_matrix_market::<Complex64>(entry.path())?;
-            let tile: HostCsr<Complex64> = tile.into_csr().to_other_types();
             // The name goes into Markdown, SVG and paths.
             let stem = stem.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-            let (name, like) = (format!("file-{stem}"), most_like(&tile));
-            workloads.push(untuned(name, Structure::Tiled(tile), like, scale));
+            patterns.push((stem, tile.into_csr().to_other_types()));
         }
     }
-    workloads.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(workloads)
+    patterns.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(patterns)
 }
 
 /// By row lengths: skewed, or else long, or else short.

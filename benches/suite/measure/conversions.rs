@@ -12,8 +12,15 @@ use crate::timer::{Queue, median_of_few};
 impl<T: Scalar> Trial<'_, T> {
     /// A conversion from CSR, whose result is the input matrix in another format.
     pub fn convert<R: Sparse<T>>(&self, call: impl Fn() -> Result<R>) -> Outcome<Measurement> {
-        let input = self.input;
-        self.conversion(input.csr.bytes(), call, |result| result.check_holds(input.fingerprint()))
+        self.convert_from(self.input.csr.bytes(), call)
+    }
+
+    pub fn convert_from<R: Sparse<T>>(
+        &self,
+        bytes: usize,
+        call: impl Fn() -> Result<R>,
+    ) -> Outcome<Measurement> {
+        self.conversion(bytes, call, |result| result.check_holds(self.input.fingerprint()))
     }
 
     pub fn to_csr(&self, form: Form) -> Outcome<Measurement> {

@@ -1,6 +1,7 @@
 //! This crate's side of each case: one call that warms up, shows the memory and is checked, then
 //! the timed calls.
 
+mod algebra;
 mod conversions;
 mod products;
 mod queries;
@@ -84,6 +85,7 @@ pub fn case<T: Scalar>(
         Case::Upload(library) => trial.upload(library),
         Case::Download(library) => trial.download(library),
         Case::Trip(block) => trial.trip(block),
+        Case::Algebra(case) => trial.algebra(case),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use gpusparse::{BlockLayout, BlockShape, HybWidth};
 
+use crate::algebra::{Algebra, Factors, ON_ENTRIES};
 use crate::case::{Case, Library};
 use crate::form::Form;
 use crate::generate::Structure;
@@ -83,6 +84,8 @@ fn every_operation() -> Vec<Case> {
         Case::Download(Library::Sprs),
     ];
     cases.extend(FROM_TRIPLETS);
+    let products = [Factors::BandOnLeft, Factors::BandOnRight].map(Algebra::Product);
+    cases.extend(ON_ENTRIES.into_iter().chain(products).map(Case::Algebra));
     let widths = [HybWidth::Mean, HybWidth::Auto, HybWidth::Max];
     cases.extend(widths.into_iter().flat_map(|it| [Case::ToHyb(it), Case::CompressHyb(it)]));
     let forms = [Form::Csr, Form::Gebsr(BLOCK), Form::Optimized];

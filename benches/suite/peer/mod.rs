@@ -1,16 +1,19 @@
 //! What each case is compared with on an NVIDIA card: cuSPARSE, or a plain copy for a transfer.
 //!
 //! cuSPARSE gets every advantage: its outputs and buffers exist beforehand, its preprocessing is
-//! not timed, and its fastest algorithm counts. Its products are checked in full. Of its
-//! conversions, the counts of blocks and kept entries are checked; `tests/cusparse.rs` compares
-//! the blocks themselves.
+//! not timed, and its fastest algorithm counts. Its products with dense operands are checked in
+//! full. Of its sparse results, the counts of blocks and entries are checked; `tests/cusparse.rs`
+//! compares the blocks themselves.
 
+mod algebra;
 mod conversions;
+mod generic;
 mod products;
 
 use bytemuck::Pod;
 use cudarc::cusparse::sys;
 
+use crate::algebra::{Algebra, moved};
 use crate::case::Case;
 use crate::cusparse::{Array, Card, Cusparse, Outcome};
 use crate::form::Form;
@@ -61,6 +64,13 @@ impl Peer {
             (Case::Spmv(_), Some(cusparse)) => products::spmv(cusparse, input),
             (Case::Spmm(Form::Csr, SPMM_COLUMNS), Some(cusparse)) => {
                 products::spmm(cusparse, input)
+            }
+            (Case::Algebra(Algebra::Sum), Some(cusparse)) => {
+                algebra::sum(cusparse, csr, &moved(csr)?)
+            }
+            (Case::Algebra(Algebra::Product(factors)), Some(cusparse)) => {
+                let [a, b] = factors.of(input)?;
+                algebra::product(cusparse, &a, &b)
             }
             _ => return Ok(None),
         };

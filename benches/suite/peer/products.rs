@@ -1,24 +1,17 @@
 //! The times of cuSPARSE's products.
 
-use std::ffi::c_void;
-use std::ptr;
-
 use cudarc::cusparse::sys::{
     self, cusparseSpMMAlg_t as SpmmAlgorithm, cusparseSpMVAlg_t as SpmvAlgorithm,
     cusparseStatus_t as Status,
 };
 use gpusparse::BlockShape;
 
+use super::generic::{Descriptor, F64, ONE, PLAIN, ZERO, describe_csr};
 use super::upload;
 use crate::check;
 use crate::cusparse::{Array, Card, Cusparse, Outcome, View, blocks, succeeded};
 use crate::input::{Input, SPMM_COLUMNS};
 use crate::timer::{Queue, median_of_few};
-
-const F64: sys::cudaDataType = sys::cudaDataType::CUDA_R_64F;
-const PLAIN: sys::cusparseOperation_t = sys::cusparseOperation_t::CUSPARSE_OPERATION_NON_TRANSPOSE;
-const ONE: *const c_void = ptr::from_ref(&1.0_f64).cast();
-const ZERO: *const c_void = ptr::from_ref(&0.0_f64).cast();
 
 /// A product by one algorithm, prepared and ready to be queued.
 type Route<'a> = Box<dyn Fn() -> Outcome + 'a>;
@@ -40,7 +33,7 @@ pub fn spmv(cusparse: &Cusparse, input: &Input<f64>) -> Outcome<f64> {
         let vectors = (describe(&operands.x, cols)?, describe(&operands.y, rows)?);
         let (x, y) = (vectors.0.get(), vectors.1.get());
         for algorithm in [SpmvAlgorithm::CUSPARSE_SPMV_CSR_ALG1, SpmvAlgorithm::CUSPARSE_SPMV_CSR_ALG2] {
-            let (a, mut bytes) = (describe_csr(input)?, 0);
+            let (a, mut bytes) = (describe_csr(View::of_csr(&input.csr)?)?, 0);
             succeeded(sys::cusparseSpMV_bufferSize(
                 handle, PLAIN, ONE, a.get(), x, ZERO, y, F64, algorithm, &mut bytes))?;
             let buffer = card.zeros::<u8>(bytes)?;
@@ -72,7 +65,7 @@ pub fn spmm(cusparse: &Cusparse, input: &Input<f64>) -> Outcome<f64> {
             SpmmAlgorithm::CUSPARSE_SPMM_CSR_ALG2,
             SpmmAlgorithm::CUSPARSE_SPMM_CSR_ALG3,
         ] {
-            let (a, mut bytes) = (describe_csr(input)?, 0);
+            let (a, mut bytes) = (describe_csr(View::of_csr(&input.csr)?)?, 0);
             if !succeeded_if_supported(sys::cusparseSpMM_bufferSize(
                 handle, PLAIN, PLAIN, ONE, a.get(), x, ZERO, y, F64, algorithm, &mut bytes))? {
                 continue;
@@ -156,45 +149,4 @@ fn succeeded_if_supported(status: Status) -> Outcome<bool> {
         return Ok(false);
     }
     succeeded(status).map(|()| true)
-}
-
-/// Each algorithm needs a descriptor of its own, because preprocessing is recorded in it.
-#[rustfmt::skip]
-fn describe_csr(input: &Input<f64>) -> Outcome<Descriptor<sys::cusparseSpMatDescr>> {
-    let a = View::of_csr(&input.csr)?;
-    let index = sys::cusparseIndexType_t::CUSPARSE_INDEX_32I;
-    let base = sys::cusparseIndexBase_t::CUSPARSE_INDEX_BASE_ZERO;
-    // SAFETY: this only records the view's sizes and pointers, which products do not write through.
-    Descriptor::new(sys::cusparseDestroySpMat, |new| unsafe {
-        sys::cusparseCreateCsr(new, a.rows.into(), a.cols.into(), a.items.into(),
-            a.offsets as _, a.indices as _, a.values as _, index, index, base, F64)
-    })
-}
-
-/// An object of cuSPARSE's generic interface, destroyed on drop.
-struct Descriptor<D> {
-    raw: *mut D,
-    destroy: unsafe fn(*const D) -> Status,
-}
-
-impl<D> Descriptor<D> {
-    fn new(
-        destroy: unsafe fn(*const D) -> Status,
-        create: impl FnOnce(*mut *mut D) -> Status,
-    ) -> Outcome<Self> {
-        let mut raw = ptr::null_mut();
-        succeeded(create(&mut raw))?;
-        Ok(Self { raw, destroy })
-    }
-
-    fn get(&self) -> *mut D {
-        self.raw
-    }
-}
-
-impl<D> Drop for Descriptor<D> {
-    fn drop(&mut self) {
-        // SAFETY: `new` got the object together with the routine that destroys it.
-        unsafe { (self.destroy)(self.raw) };
-    }
 }

@@ -3,7 +3,7 @@
 use super::Row;
 use super::tables::{geometric_mean, markdown, milliseconds, percent, times};
 use crate::first_call::{self, CACHED, COLD};
-use crate::settings::{Set, Settings};
+use crate::settings::Settings;
 use crate::workloads::SMALL;
 
 /// A number that a row may have.
@@ -41,7 +41,7 @@ enum Goal {
 use Goal::{AllBut, AtMost, Each, Mean};
 
 /// Over the large cases of an operation.
-const OF_OPERATIONS: [(&str, &[Goal]); 16] = [
+const OF_OPERATIONS: [(&str, &[Goal]); 26] = [
     ("to_gebsr", &[Mean(SHARE, 0.5), AllBut(3, VS_BOTH, 2.0), Each(VS_BOTH, 1.4)]),
     ("to_csr", &[Mean(SHARE, 0.8), Each(VS_BOTH, 1.0)]),
     ("compress", &[Mean(SHARE, 0.65), Each(VS_BOTH, 1.5)]),
@@ -58,6 +58,16 @@ const OF_OPERATIONS: [(&str, &[Goal]); 16] = [
     ("spmv_hyb", &[Mean(VS_PEER, 1.1)]),
     ("spmv_optimized", &[Mean(VS_PEER, 1.4)]),
     ("spmm", &[Mean(VS_PEER, 1.5), Each(VS_PEER, 1.0)]),
+    ("mul_sparse", &[Mean(VS_PEER, 5.0), Each(VS_PEER, 2.0), AtMost(SCRATCH, 0.5)]),
+    ("sum", &[Mean(SHARE, 0.6), Each(VS_PEER, 1.0)]),
+    ("sum_one_pattern", &[Each(SHARE, 0.9)]),
+    ("scale", &[Each(SHARE, 0.9)]),
+    ("submatrix", &[Mean(SHARE, 0.65)]),
+    ("triangle", &[Mean(SHARE, 0.65)]),
+    ("stack", &[Mean(SHARE, 0.65)]),
+    ("permute", &[Mean(SHARE, 0.2)]),
+    ("from_dense", &[Each(SHARE, 0.6)]),
+    ("to_dense", &[Each(SHARE, 0.8)]),
 ];
 
 type Selection = fn(&Row) -> bool;
@@ -84,7 +94,10 @@ const OF_SELECTIONS: [(&str, Selection, Goal); 5] = [
     ),
     (
         "large cases that do not sort",
-        |row| row.id.matrix != SMALL && !["transpose", "triplets"].contains(&row.id.operation),
+        |row| {
+            let sorts = ["transpose", "triplets", "mul_sparse", "mul_planned", "permute"];
+            row.id.matrix != SMALL && !sorts.contains(&row.id.operation)
+        },
         AtMost(SCRATCH, 0.15),
     ),
 ];
@@ -103,7 +116,7 @@ pub fn table(rows: &[Row], settings: &Settings) -> String {
     };
     for (operation, goals) in OF_OPERATIONS {
         let large = |row: &Row| row.id.operation == operation && row.id.matrix != SMALL;
-        if settings.set == Set::Targets {
+        if settings.is_tuned() {
             goals.iter().for_each(|&goal| judge(operation, &large, goal));
         } else {
             judge(operation, &large, Each(VS_NEAREST, 0.75));
