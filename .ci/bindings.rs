@@ -90,13 +90,16 @@ equal! {
     OUT_OF_MEMORY = CUresult::CUDA_ERROR_OUT_OF_MEMORY;
     NO_DEVICE = hipError_t_hipErrorNoDevice;
     NO_DEVICE = CUresult::CUDA_ERROR_NO_DEVICE;
+    DEINITIALIZED = hipError_t_hipErrorDeinitialized;
+    DEINITIALIZED = CUresult::CUDA_ERROR_DEINITIALIZED;
+    NO_BINARY = hipError_t_hipErrorNoBinaryForGpu;
+    NOT_READY = hipError_t_hipErrorNotReady;
     STREAM_NON_BLOCKING = hipStreamNonBlocking;
     STREAM_NON_BLOCKING = CUstream_flags::CU_STREAM_NON_BLOCKING;
     EVENT_DISABLE_TIMING = hipEventDisableTiming;
     EVENT_DISABLE_TIMING = CUevent_flags::CU_EVENT_DISABLE_TIMING;
     PINNED_FLAGS = hipHostMallocPortable | hipHostMallocMapped;
     PINNED_FLAGS = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
-    HIP_WAVE_WIDTH = hipDeviceAttribute_t_hipDeviceAttributeWarpSize;
     HIP_PROPERTIES_BYTES = size_of::<hipDeviceProp_tR0600>();
     HIP_TARGET_NAME_OFFSET = std::mem::offset_of!(hipDeviceProp_tR0600, gcnArchName);
     CUDA_CAPABILITY_MAJOR = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
@@ -105,9 +108,45 @@ equal! {
     CACHE_BYTES[1] = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE;
     COMPUTE_UNITS[0] = hipDeviceAttribute_t_hipDeviceAttributeMultiprocessorCount;
     COMPUTE_UNITS[1] = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+    INTEGRATED[0] = hipDeviceAttribute_t_hipDeviceAttributeIntegrated;
+    INTEGRATED[1] = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED;
     UNIT_THREADS[0] = hipDeviceAttribute_t_hipDeviceAttributeMaxThreadsPerMultiProcessor;
     UNIT_THREADS[1] = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR;
     UNIT_SHARED_BYTES[0] = hipDeviceAttribute_t_hipDeviceAttributeMaxSharedMemoryPerMultiprocessor;
     UNIT_SHARED_BYTES[1] = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR;
-    CUDA_CAPTURE_RELAXED = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+    CAPTURE_RELAXED = hipStreamCaptureMode_hipStreamCaptureModeRelaxed;
+    CAPTURE_RELAXED = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+}
+
+macro_rules! equal_lists {
+    ($($ours:ident = [$($theirs:ident),+ $(,)?];)+) => {$(
+        const _: () = {
+            use CUresult::*;
+            let mut rest: &[i32] = &api::$ours;
+            $(
+                assert!(rest[0] == $theirs as i32);
+                rest = rest.split_at(1).1;
+            )+
+            assert!(rest.is_empty());
+        };
+    )+};
+}
+
+equal_lists! {
+    STICKY = [
+        hipError_t_hipErrorECCNotCorrectable, hipError_t_hipErrorIllegalAddress,
+        hipError_t_hipErrorLaunchTimeOut, hipError_t_hipErrorContextIsDestroyed,
+        hipError_t_hipErrorAssert, hipError_t_hipErrorLaunchFailure, hipError_t_hipErrorUnknown,
+    ];
+    STICKY = [
+        CUDA_ERROR_ECC_UNCORRECTABLE, CUDA_ERROR_ILLEGAL_ADDRESS, CUDA_ERROR_LAUNCH_TIMEOUT,
+        CUDA_ERROR_CONTEXT_IS_DESTROYED, CUDA_ERROR_ASSERT, CUDA_ERROR_LAUNCH_FAILED,
+        CUDA_ERROR_UNKNOWN,
+    ];
+    CUDA_STICKY = [
+        CUDA_ERROR_NVLINK_UNCORRECTABLE, CUDA_ERROR_CONTAINED, CUDA_ERROR_HARDWARE_STACK_ERROR,
+        CUDA_ERROR_ILLEGAL_INSTRUCTION, CUDA_ERROR_MISALIGNED_ADDRESS,
+        CUDA_ERROR_INVALID_ADDRESS_SPACE, CUDA_ERROR_INVALID_PC, CUDA_ERROR_TENSOR_MEMORY_LEAK,
+        CUDA_ERROR_MPS_CLIENT_TERMINATED, CUDA_ERROR_EXTERNAL_DEVICE,
+    ];
 }

@@ -39,6 +39,7 @@ FN T* as_base(T* pointer) {
 // Called once per thread of a group, with a pointer to each argument.
 struct HostKernel {
   void (*run)(void const* const* arguments, u64 group);
+  u16 const* argument_bytes;  // of each, then 0: the mock GPU copies them as a driver does
 };
 
 FN void enter_group(u32 group);
@@ -62,7 +63,8 @@ struct Thunk<kernel, void (*)(Parameter...)> {
     }(std::index_sequence_for<Parameter...>());
   }
 
-  static constexpr HostKernel value = {run};
+  static constexpr u16 argument_bytes[] = {sizeof(Parameter)..., 0};
+  static constexpr HostKernel value = {run, argument_bytes};
 };
 
 template <auto kernel>

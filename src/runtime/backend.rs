@@ -107,7 +107,23 @@ pub(crate) trait Backend: Send + Sync {
     /// Whether device memory is out of the host's reach, and kernels are compiled at run time.
     fn is_gpu(&self) -> bool;
 
+    /// Whether this is a GPU inside the processor, which a separate card is likely to beat.
+    fn is_integrated(&self) -> bool {
+        false
+    }
+
+    /// Whether several threads load modules sooner than one.
+    fn compiles_side_by_side(&self) -> bool {
+        false
+    }
+
     fn properties(&self) -> Properties;
+
+    /// The error that has ended all work on the device, if any call has met one. Any array may be
+    /// wrong from then on.
+    fn loss(&self) -> Option<&str> {
+        None
+    }
 
     /// Whether each access is checked against its array, which must then have its exact size.
     fn checks_bounds(&self) -> bool {
@@ -129,7 +145,7 @@ pub(crate) trait Backend: Send + Sync {
 
     fn create_stream(&self) -> Result<Handle>;
 
-    /// Waits for the work that is on `stream` now.
+    /// Waits for the work that is on `stream` now. After an error, that work may still be running.
     fn synchronize(&self, stream: Handle) -> Result<()>;
 
     /// Watches for a short while for queued work to set `has_arrived`, which is sooner than a driver

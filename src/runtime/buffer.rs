@@ -11,7 +11,7 @@ use super::memory::{Access, Memory, Owner};
 use super::step::{Step, Work};
 use super::stream::Stream;
 use super::view::{View, ViewMut};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// An array in device memory. Reads and writes of it are ordered across streams as the borrows
 /// `&` and `&mut` are ordered across threads.
@@ -90,7 +90,9 @@ impl<T: Pod> Buffer<T> {
     /// Like [`read`](Self::read), for writing too.
     pub(crate) fn write(&mut self, stream: Stream) -> Result<Address> {
         stream.involve_host();
-        self.memory.claim(stream, Access::Write).map(|()| self.memory.address)
+        self.memory.claim(stream, Access::Write)?;
+        self.memory.note(Access::Write);
+        Ok(self.memory.address)
     }
 
     pub(crate) fn duplicate(&self, stream: Stream) -> Result<Self> {
@@ -107,12 +109,7 @@ impl<T: Pod> Buffer<T> {
     ) -> Result<()> {
         stream.device.check_same(shared.device())?;
         if let Some(own) = Arc::get_mut(shared) {
-            // The driver may refuse one launch of several, which leaves the buffer half changed.
-            return change(own).inspect_err(|error| {
-                if matches!(error, Error::Driver { .. }) {
-                    stream.queue.connection.lose(error);
-                }
-            });
+            return own.memory.clone().change(reads, || change(own));
         }
         let mut own =
             if reads { shared.duplicate(stream)? } else { Self::new(stream, shared.len)? };

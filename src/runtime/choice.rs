@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::sync::{LazyLock, OnceLock};
 
 use super::backends::cpu::Cpu;
-use super::backends::gpu::{self, Vendor};
+use super::backends::gpu::{self, System, Vendor};
 #[cfg(feature = "simulator")]
 use super::backends::simulator::device as simulator;
 use super::device::Device;
@@ -14,9 +14,10 @@ type Found<T> = Result<T, SetupError>;
 
 impl Device {
     /// The device that uploads go to: the one that `GPUSPARSE_DEVICE` names, else the first usable
-    /// GPU, else the CPU. The choice is made once per process.
+    /// discrete GPU, else an integrated one, else the CPU. The choice is made once per process.
     ///
-    /// Where the CPU is chosen although a GPU is installed, a line on standard error says why.
+    /// Where the CPU or an integrated GPU is chosen although another GPU is installed, a line on
+    /// standard error says why.
     ///
     /// # Errors
     /// [`Error::UnknownDevice`] or [`Error::Setup`] if the named device cannot be used. There is
@@ -31,7 +32,7 @@ impl Device {
             .map(|name| name.to_string_lossy().parse::<Self>())
             .transpose()?;
         Ok(*CURRENT.get_or_init(|| {
-            let device = named.unwrap_or_else(first_gpu_or_cpu);
+            let device = named.unwrap_or_else(best_device);
             log::info!("using {device}: {}", device.description());
             device
         }))
@@ -55,7 +56,7 @@ impl Device {
         for vendor in Vendor::ALL {
             match gpus_of(vendor) {
                 Ok(gpus) => reasons.extend(gpus.iter().filter_map(|gpu| gpu.clone().err())),
-                Err(reason) if vendor.has_kernel_driver() => reasons.push(reason.clone()),
+                Err(reason) if vendor.has_kernel_driver(system()) => reasons.push(reason.clone()),
                 Err(_) => {}
             }
         }
@@ -66,7 +67,7 @@ impl Device {
 impl FromStr for Device {
     type Err = Error;
 
-    /// Parses `cpu`, `gpu` (the first usable one), `cuda:N` or `hip:N`. A missing `:N` is `:0`.
+    /// Parses `cpu`, `gpu` (the first usable one, discrete if any is), `cuda:N` or `hip:N`. A missing `:N` is `:0`.
     /// With the feature `simulator`, `sim32` and `sim64` are devices too.
     fn from_str(name: &str) -> Result<Self> {
         let unknown = || Error::UnknownDevice { name: name.to_owned() };
@@ -77,7 +78,7 @@ impl FromStr for Device {
                 static MOCK: OnceLock<Device> = OnceLock::new();
                 Ok(*MOCK.get_or_init(|| super::backends::mock::Mock::create().device))
             }
-            "gpu" => Ok(first_gpu()?),
+            "gpu" => Ok(best_gpu()?),
             "sim32" => Ok(simulator(32)?),
             "sim64" => Ok(simulator(64)?),
             other => {
@@ -95,9 +96,17 @@ fn simulator(wave_width: usize) -> Found<Device> {
     Err(SetupError::Unavailable { device: format!("sim{wave_width}"), reason })
 }
 
+fn system() -> &'static System {
+    #[cfg(feature = "test-hooks")]
+    if let Some(mock) = super::backends::mock::installed_system() {
+        return mock;
+    }
+    System::real()
+}
+
 fn gpus_of(vendor: Vendor) -> &'static Found<Vec<Found<Device>>> {
     static GPUS: [OnceLock<Found<Vec<Found<Device>>>>; 2] = [const { OnceLock::new() }; 2];
-    GPUS[vendor as usize].get_or_init(|| gpu::discover(vendor))
+    GPUS[vendor as usize].get_or_init(|| gpu::discover(system(), vendor))
 }
 
 fn usable_gpus() -> impl Iterator<Item = Device> {
@@ -117,19 +126,28 @@ fn nth_gpu(vendor: Vendor, ordinal: usize) -> Found<Device> {
     })
 }
 
-fn first_gpu() -> Found<Device> {
-    usable_gpus().next().ok_or_else(|| {
+fn is_discrete(device: &Device) -> bool {
+    device.is_gpu() && !device.backend().is_integrated()
+}
+
+/// The drivers do not sort their devices by speed.
+fn best_gpu() -> Found<Device> {
+    usable_gpus().find(is_discrete).or_else(|| usable_gpus().next()).ok_or_else(|| {
         let reasons = Vendor::ALL.into_iter().filter_map(|vendor| nth_gpu(vendor, 0).err());
         let reasons: Vec<String> = reasons.map(|reason| reason.to_string()).collect();
         SetupError::Unavailable { device: "gpu".into(), reason: reasons.join(", and ") }
     })
 }
 
-fn first_gpu_or_cpu() -> Device {
-    usable_gpus().next().unwrap_or_else(|| {
-        if let Some(reason) = Device::unusable().first() {
-            eprintln!("gpusparse: running on the CPU: {reason}");
+fn best_device() -> Device {
+    let device = best_gpu().unwrap_or_else(|_| Device::cpu());
+    if !is_discrete(&device) {
+        let place =
+            if device.is_gpu() { format!("the integrated GPU {device}") } else { "the CPU".into() };
+        let reasons: Vec<String> = Device::unusable().iter().map(Error::to_string).collect();
+        if !reasons.is_empty() {
+            eprintln!("gpusparse: running on {place}: {}", reasons.join(", and "));
         }
-        Device::cpu()
-    })
+    }
+    device
 }

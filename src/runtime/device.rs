@@ -78,6 +78,7 @@ impl Device {
 
     /// Gives the device memory and pinned memory that are kept for reuse back to the driver.
     pub fn trim(&self) {
+        self.0.connection.release_postponed();
         self.0.pool.trim(&self.0.connection);
         self.0.pinned.trim(self.backend());
     }
@@ -109,10 +110,10 @@ impl Device {
         })
     }
 
-    /// Loads modules side by side, since a GPU may have to compile each.
+    /// Loads modules, side by side where that helps, since a GPU may have to compile each.
     pub(super) fn load(self, modules: impl IntoIterator<Item = &'static Module>) -> Result<()> {
         let missing: Vec<&Module> = modules.into_iter().filter(|it| !it.is_loaded()).collect();
-        if missing.len() > 1 && self.is_gpu() {
+        if missing.len() > 1 && self.backend().compiles_side_by_side() {
             // Not on rayon, whose workers may all be waiting for these modules. What fails here, or
             // gets no thread, is tried again below.
             thread::scope(|scope| {

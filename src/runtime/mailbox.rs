@@ -23,17 +23,17 @@ impl Stream {
     ) -> Result<usize> {
         const NONE: usize = usize::MAX;
         assert!(len <= MAILBOX_COUNTS);
-        let pinned = self.mailbox()?;
+        let mut pinned = self.mailbox()?;
         // SAFETY: the memory is large enough, aligned and idle, and outlives the reference.
         let counts = unsafe {
             pinned.address.pointer::<usize>().write_bytes(NONE as u8, len);
             std::slice::from_raw_parts(pinned.address.pointer::<AtomicUsize>(), len)
         };
-        let queued = queue(ViewMut(View::new(None, pinned.address, len)));
         let counts = || counts.iter().rev().map(|count| count.load(Ordering::Acquire));
-        if queued.is_err() || !self.backend().watch(&|| counts().all(|count| count != NONE)) {
-            self.synchronize().and(queued)?;
-        }
+        pinned.run_until(
+            |address| queue(ViewMut(View::new(None, address, len))),
+            || self.backend().watch(&|| counts().all(|count| count != NONE)),
+        )?;
         Ok(counts().sum())
     }
 

@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 
 use super::backend::{Address, Backend, Space};
-use super::queue::Queue;
+use super::queue::{Queue, Users};
 use crate::error::{Error, Result};
 
 #[derive(Default)]
@@ -18,11 +18,11 @@ impl PinnedPool {
             Some(position) => idle.swap_remove(position).0,
             None => {
                 drop(idle);
-                let address = queue.backend().allocate(Space::Pinned, bytes)?;
+                let address = queue.connection.allocate(Space::Pinned, bytes)?;
                 address.ok_or(Error::OutOfMemory { device: "host".into(), bytes: bytes as u128 })?
             }
         };
-        Ok(Pinned { pool: self, queue, address, bytes })
+        Ok(Pinned { pool: self, queue, address, bytes, is_busy: false })
     }
 
     pub(super) fn trim(&self, backend: &dyn Backend) {
@@ -40,18 +40,41 @@ pub(super) struct Pinned<'a> {
     queue: Queue,
     pub(super) address: Address,
     bytes: usize,
+    /// Whether queued work may still touch it.
+    is_busy: bool,
 }
 
 impl Pinned<'_> {
     /// Queues work on this memory and waits for it, also where queueing failed halfway.
     pub(super) fn run(&mut self, queue: impl FnOnce(Address) -> Result<()>) -> Result<()> {
+        self.run_until(queue, || false)
+    }
+
+    /// Like [`run`](Self::run), but does not wait if `is_done` shows that the work will not touch
+    /// this memory again.
+    pub(super) fn run_until(
+        &mut self,
+        queue: impl FnOnce(Address) -> Result<()>,
+        is_done: impl FnOnce() -> bool,
+    ) -> Result<()> {
+        self.is_busy = true;
         let queued = queue(self.address);
-        self.queue.synchronize().and(queued)
+        if queued.is_err() || !is_done() {
+            self.queue.synchronize()?;
+        }
+        self.is_busy = false;
+        queued
     }
 }
 
 impl Drop for Pinned<'_> {
     fn drop(&mut self) {
-        self.pool.idle.lock().push((self.address, self.bytes));
+        let Self { pool, queue, address, bytes, is_busy } = *self;
+        if is_busy {
+            // SAFETY: the pool allocated it, and does not get it back.
+            unsafe { queue.connection.free(Space::Pinned, address, bytes, Users::of(queue)) }
+        } else {
+            pool.idle.lock().push((address, bytes));
+        }
     }
 }

@@ -38,9 +38,8 @@ pub(super) struct Allocation {
 
 impl Allocation {
     fn free(self, connection: &'static Connection) {
-        self.users.wait(connection);
-        // SAFETY: the pool allocated it, and its users have finished.
-        unsafe { connection.backend.free(Space::Device, self.address, self.capacity) }
+        // SAFETY: the pool allocated it, and has given it up.
+        unsafe { connection.free(Space::Device, self.address, self.capacity, self.users) }
     }
 }
 
@@ -110,11 +109,11 @@ impl Pool {
         connection: &'static Connection,
         capacity: usize,
     ) -> Result<Option<Address>> {
-        if let Some(address) = connection.backend.allocate(Space::Device, capacity)? {
+        if let Some(address) = connection.allocate(Space::Device, capacity)? {
             return Ok(Some(address));
         }
         self.empty(connection);
-        connection.backend.allocate(Space::Device, capacity)
+        connection.allocate(Space::Device, capacity)
     }
 
     pub(super) fn trim(&self, connection: &'static Connection) {

@@ -4,32 +4,69 @@
 //! recorded only at the moment that another stream needs that memory. One thread on its own records
 //! none.
 
-use std::sync::OnceLock;
+use parking_lot::Mutex;
 
-use super::backend::{Backend, Handle};
+use super::backend::{Address, Backend, Handle, Space};
 use crate::error::{Error, Result};
 
-/// A back end that has been opened, and whether its work can still be trusted.
+/// A back end that has been opened.
 pub(super) struct Connection {
     pub(super) name: String,
     pub(super) backend: Box<dyn Backend>,
-    /// Why queued work failed. Any array may be wrong from then on.
-    lost: OnceLock<String>,
+    /// What gives up each piece of memory whose users could not be waited for.
+    postponed: Mutex<Vec<(Users, Release)>>,
 }
+
+type Release = Box<dyn FnOnce() + Send>;
 
 impl Connection {
     pub(super) fn new(name: String, backend: Box<dyn Backend>) -> Self {
-        Self { name, backend, lost: OnceLock::new() }
-    }
-
-    /// Makes every later call fail, since `error` may have left any array wrong.
-    pub(super) fn lose(&self, error: &Error) {
-        self.lost.get_or_init(|| error.to_string());
+        Self { name, backend, postponed: Mutex::default() }
     }
 
     pub(super) fn check_not_lost(&self) -> Result<()> {
-        let Some(reason) = self.lost.get().cloned() else { return Ok(()) };
-        Err(Error::Driver { device: self.name.clone(), call: "earlier work", reason })
+        let Some(reason) = self.backend.loss() else { return Ok(()) };
+        Err(Error::Driver {
+            device: self.name.clone(),
+            call: "earlier work",
+            reason: reason.into(),
+        })
+    }
+
+    /// As [`Backend::allocate`].
+    pub(super) fn allocate(&self, space: Space, bytes: usize) -> Result<Option<Address>> {
+        self.release_postponed();
+        self.backend.allocate(space, bytes)
+    }
+
+    /// Frees memory once its `users` have finished.
+    ///
+    /// # Safety
+    /// The memory came from `allocate` with these arguments, and nothing else will use it.
+    pub(super) unsafe fn free(
+        &'static self,
+        space: Space,
+        address: Address,
+        bytes: usize,
+        users: Users,
+    ) {
+        // SAFETY: passed on to the caller.
+        self.once_idle(users, move || unsafe { self.backend.free(space, address, bytes) });
+    }
+
+    /// Waits for `users`, and then calls `release`. If the driver does not wait, they may still be
+    /// at work, so that is postponed to the next allocation or trim.
+    pub(super) fn once_idle(&self, users: Users, release: impl FnOnce() + Send + 'static) {
+        if users.streams().all(|stream| self.backend.synchronize(stream).is_ok()) {
+            release();
+        } else {
+            self.postponed.lock().push((users, Box::new(release)));
+        }
+    }
+
+    pub(super) fn release_postponed(&self) {
+        let postponed = std::mem::take(&mut *self.postponed.lock());
+        postponed.into_iter().for_each(|(users, release)| self.once_idle(users, release));
     }
 
     pub(super) fn out_of_memory(&self, bytes: u128) -> Error {
@@ -51,8 +88,8 @@ impl Queue {
 
     /// Waits for the work queued so far. If it failed, so does every later call on the device.
     pub(super) fn synchronize(self) -> Result<()> {
-        self.backend().synchronize(self.handle).inspect_err(|error| self.connection.lose(error))?;
-        // The driver may have reported the failure to an earlier wait, in a destructor.
+        self.backend().synchronize(self.handle)?;
+        // The driver may have reported the failure to an earlier call, as in a destructor.
         self.connection.check_not_lost()
     }
 
@@ -72,6 +109,10 @@ pub(super) struct Users {
 }
 
 impl Users {
+    pub(super) fn of(queue: Queue) -> Self {
+        Self { writer: Some(queue.handle), readers: Vec::new() }
+    }
+
     /// Orders `queue` after the last write.
     pub(super) fn read(&mut self, queue: Queue) -> Result<()> {
         if !self.streams().any(|user| user == queue.handle) {
@@ -93,13 +134,6 @@ impl Users {
     pub(super) fn only(&self) -> Option<Handle> {
         let mut streams = self.streams();
         streams.next().filter(|_| streams.next().is_none())
-    }
-
-    /// Waits until the memory is idle. Failed work is over too, and the next call reports it.
-    pub(super) fn wait(&self, connection: &'static Connection) {
-        for handle in self.streams() {
-            let _ = Queue { connection, handle }.synchronize();
-        }
     }
 
     fn streams(&self) -> impl Iterator<Item = Handle> {

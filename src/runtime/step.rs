@@ -37,6 +37,7 @@ impl Step {
         self.uses.iter().try_for_each(|(memory, access)| memory.claim(stream, *access))?;
         // SAFETY: passed on to the caller. The pool waits for claimed memory before it frees any.
         unsafe { self.work.queue(stream.device, stream.queue.handle, Address::default()) }?;
+        self.uses.iter().for_each(|(memory, access)| memory.note(*access));
         let _ = RECORDED.try_with(|recorded| {
             recorded.borrow_mut().iter_mut().zip([self]).for_each(|(steps, step)| {
                 steps.push((stream.queue.handle, step));

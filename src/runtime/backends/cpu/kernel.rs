@@ -10,7 +10,12 @@ use crate::runtime::program::{Instance, ValueKind};
 #[repr(C)]
 pub(in crate::runtime) struct HostKernel {
     run: unsafe extern "C" fn(arguments: *const *mut c_void, group: usize),
+    /// The size of each argument, then 0.
+    pub(in crate::runtime) argument_bytes: *const u16,
 }
+
+// SAFETY: it points only to constants.
+unsafe impl Sync for HostKernel {}
 
 /// A program's name, the values that it was compiled for, and its kernels.
 pub(in crate::runtime) type HostModule = (&'static str, ValueKind, &'static [HostKernel]);

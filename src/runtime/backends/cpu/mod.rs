@@ -13,7 +13,7 @@ use crate::runtime::program::{Instance, ValueKind};
 use crate::runtime::tuning::Properties;
 use kernel::{Call, HostKernel, HostModule};
 
-static MODULES: LazyLock<Vec<HostModule>> =
+pub(super) static MODULES: LazyLock<Vec<HostModule>> =
     LazyLock::new(|| include!(concat!(env!("OUT_DIR"), "/cpu_modules.rs")));
 
 /// Groups per rayon task, which is about 10 microseconds of work. Fewer run on the caller.

@@ -2,7 +2,7 @@
 //! for call, so each function is declared once, with AMD's name and NVIDIA's. `.ci/bindings.rs`
 //! checks this file against the vendors' headers.
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
 use super::table::functions;
 use crate::runtime::backend::{Address, Handle};
@@ -11,12 +11,20 @@ use crate::runtime::backend::{Address, Handle};
 pub(super) type Status = c_int;
 
 pub(super) const OUT_OF_MEMORY: Status = 2;
+/// The process is exiting.
+pub(super) const DEINITIALIZED: Status = 4;
 pub(super) const NO_DEVICE: Status = 100;
+pub(super) const NO_BINARY: Status = 209;
+pub(super) const NOT_READY: Status = 600;
+/// The errors after which a device does no more work: a memory error, a bad address, a time-out, a
+/// reset, an assertion, an exception, and an unknown error. `.ci/bindings.rs` has their names.
+pub(super) const STICKY: [Status; 7] = [214, 700, 702, 709, 710, 719, 999];
+/// Those that only CUDA has: other faults of kernels, of links, and of its server for sharing GPUs.
+pub(super) const CUDA_STICKY: [Status; 10] = [220, 226, 714, 715, 716, 717, 718, 721, 810, 911];
 pub(super) const STREAM_NON_BLOCKING: c_uint = 1;
 pub(super) const EVENT_DISABLE_TIMING: c_uint = 2;
 /// Portable and mapped: every device's kernels reach it at its host address.
 pub(super) const PINNED_FLAGS: c_uint = 1 | 2;
-pub(super) const HIP_WAVE_WIDTH: c_int = 87;
 pub(super) const HIP_PROPERTIES_BYTES: usize = 1472;
 pub(super) const HIP_TARGET_NAME_OFFSET: usize = 1160;
 pub(super) const CUDA_CAPABILITY_MAJOR: c_int = 75;
@@ -24,10 +32,11 @@ pub(super) const CUDA_CAPABILITY_MINOR: c_int = 76;
 /// Attributes of a device, by AMD's number and NVIDIA's.
 pub(super) const CACHE_BYTES: (c_int, c_int) = (19, 38);
 pub(super) const COMPUTE_UNITS: (c_int, c_int) = (63, 16);
+pub(super) const INTEGRATED: (c_int, c_int) = (16, 18);
 pub(super) const UNIT_THREADS: (c_int, c_int) = (57, 39);
 pub(super) const UNIT_SHARED_BYTES: (c_int, c_int) = (10002, 81);
-/// A capture that forbids no thread any call.
-pub(super) const CUDA_CAPTURE_RELAXED: c_int = 2;
+/// A capture of a graph that forbids no thread any call, or a thread that no capture forbids any.
+pub(super) const CAPTURE_RELAXED: c_int = 2;
 
 /// A function, and its name for error messages.
 #[derive(Clone, Copy)]
@@ -56,6 +65,8 @@ functions! {
         set_bytes = hipMemsetD8Async | cuMemsetD8Async(Address, u8, usize, Handle);
         create_stream = hipStreamCreateWithFlags | cuStreamCreate(*mut Handle, c_uint);
         synchronize = hipStreamSynchronize | cuStreamSynchronize(Handle);
+        swap_capture_mode =
+            hipThreadExchangeStreamCaptureMode | cuThreadExchangeStreamCaptureMode(*mut c_int);
         wait_for_event = hipStreamWaitEvent | cuStreamWaitEvent(Handle, Handle, c_uint);
         create_event = hipEventCreateWithFlags | cuEventCreate(*mut Handle, c_uint);
         record_event = hipEventRecord | cuEventRecord(Handle, Handle);
@@ -68,10 +79,12 @@ functions! {
         );
     }
 
-    /// How HIP selects a device and names its target.
+    /// The calls that only HIP needs.
     struct HipApi {
         current_device = hipGetDevice(*mut c_int);
         set_device = hipSetDevice(c_int);
+        query = hipStreamQuery(Handle);
+        take_last_error = hipGetLastError();
         properties = hipGetDevicePropertiesR0600(*mut c_void, c_int);
     }
 
@@ -127,4 +140,8 @@ pub(super) use call;
 pub(super) struct Failure {
     pub(super) call: &'static str,
     pub(super) status: Status,
+}
+
+pub(super) fn text_until_nul(bytes: &[u8]) -> String {
+    CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy().into_owned()
 }

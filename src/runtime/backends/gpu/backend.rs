@@ -1,20 +1,22 @@
 //! A GPU as a device.
 
 use std::ffi::CString;
-use std::time::{Duration, Instant};
+use std::sync::OnceLock;
+use std::time::Instant;
 
 use super::api::{self, DriverApi, Failure, call};
-use super::cache;
 use super::compiler::{Compiler, Target};
 use super::driver::{Card, Driver};
 use super::graph::CudaGraph;
+use super::vendor::Vendor;
+use super::{cache, exit};
 use crate::error::{Error, Result};
 use crate::runtime::backend::{Address, Backend, Direction, Graph, Grid, Handle, Space};
 use crate::runtime::program::Instance;
 use crate::runtime::tuning::Properties;
 
-/// Past this, the few microseconds that watching saves no longer matter.
-const LONGEST_WATCH: Duration = Duration::from_millis(1);
+/// With this much memory free, a module did not fail for lack of it.
+const ROOM_FOR_A_MODULE: usize = 16 << 20;
 
 /// As many as a kernel can count.
 const MOST_GROUPS: usize = i32::MAX as usize;
@@ -29,47 +31,97 @@ struct Header {
 pub(super) struct Gpu {
     pub(super) name: String,
     pub(super) driver: &'static Driver,
-    pub(super) compiler: &'static Compiler,
+    pub(super) compiler: Compiler,
     pub(super) card: Card,
     pub(super) target: Target,
     pub(super) properties: Properties,
+    pub(super) is_integrated: bool,
+    /// The first sticky error.
+    pub(super) loss: OnceLock<String>,
 }
 
 impl Gpu {
     /// Runs driver calls with this GPU current.
     pub(super) fn run<T>(&self, calls: impl FnOnce(&DriverApi) -> Result<T, Failure>) -> Result<T> {
-        let result = self.driver.on(&self.card, || calls(&self.driver.api));
-        result.map_err(|failure| self.error(failure.call, self.driver.explain(failure)))
+        self.attempt_beside_captures(calls).map_err(|failure| self.error(failure))
     }
 
-    /// Like [`run`](Self::run), but gives `None` where memory runs out.
-    fn run_if_room<T>(
+    /// Like [`run`](Self::run) but quicker, for calls that only put work on a stream.
+    pub(super) fn enqueue(
+        &self,
+        calls: impl FnOnce(&DriverApi) -> Result<(), Failure>,
+    ) -> Result<()> {
+        self.attempt(calls).map_err(|failure| self.error(failure))
+    }
+
+    fn attempt_beside_captures<T>(
         &self,
         calls: impl FnOnce(&DriverApi) -> Result<T, Failure>,
-    ) -> Result<Option<T>> {
-        self.run(|api| match calls(api) {
-            Err(failure) if failure.status == api::OUT_OF_MEMORY => Ok(None),
-            other => other.map(Some),
+    ) -> Result<T, Failure> {
+        self.attempt(|api| self.driver.beside_captures(|| calls(api)))
+    }
+
+    /// Every call passes through here, since any of them may be the one that reports a fault.
+    fn attempt<T>(
+        &self,
+        calls: impl FnOnce(&DriverApi) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        const TOO_LATE: Failure = Failure { call: "a call to HIP", status: api::DEINITIALIZED };
+        let Self { driver, card, .. } = self;
+        let _call = match driver.vendor {
+            Vendor::Amd => Some(exit::Call::start().ok_or(TOO_LATE)?),
+            Vendor::Nvidia => None,
+        };
+        driver.on(card, || calls(&driver.api)).inspect_err(|&failure| {
+            if driver.is_sticky(card, failure) {
+                self.loss.get_or_init(|| self.error(failure).to_string());
+            }
+            driver.clear_last_error();
         })
     }
 
-    fn error(&self, call: &'static str, reason: String) -> Error {
-        Error::Driver { device: self.name.clone(), call, reason }
+    fn error(&self, failure: Failure) -> Error {
+        let reason = self.driver.explain(failure);
+        Error::Driver { device: self.name.clone(), call: failure.call, reason }
     }
 
     fn machine_code(&self, instance: &Instance) -> Result<Vec<u8>> {
         let program = instance.program;
         let options = self.compiler.options(instance, &self.target);
+        let (listed, settings) = (options.join(" "), self.compiler.settings().join("\n"));
         let inputs =
-            [program.source, &options.join(" "), &self.compiler.version, program.entry_points];
-        cache::get_or_compile(cache::folder().as_deref(), program.name, &inputs, || {
+            [program.source, program.entry_points, &listed, &settings, &self.compiler.version];
+        let folder = cache::folder(self.driver.system);
+        cache::get_or_compile(folder.as_deref(), program.name, &inputs, || {
             let start = Instant::now();
             let compiled = self.compiler.compile(program, &self.target, &options)?;
             let (name, time) = (program.name, start.elapsed());
             log::info!("compiled the kernels of `{name}` for {} in {time:.0?}", self.target.name);
-            log::debug!("options: {}\n{}", inputs[1], compiled.log);
+            log::debug!("options: {listed}\n{}", compiled.log);
             Ok(compiled.code)
         })
+    }
+
+    fn load_code(&self, code: &'static [u8], kernels: &[&str]) -> Result<Vec<Handle>, Failure> {
+        self.attempt_beside_captures(|api| {
+            let mut module = Handle::NULL;
+            // SAFETY: the code is the compiler's own, or has its checksum.
+            unsafe { call!(api.load_module, &mut module, code.as_ptr().cast()) }?;
+            let find = |&name: &&str| {
+                let name = CString::new(name).expect("kernel names hold no NUL");
+                let mut kernel = Handle::NULL;
+                // SAFETY: the pointers are to locals.
+                unsafe { call!(api.kernel, &mut kernel, module, name.as_ptr()) }.map(|()| kernel)
+            };
+            kernels.iter().map(find).collect()
+        })
+    }
+
+    fn has_room(&self, bytes: usize) -> Result<bool> {
+        let Some(address) = self.allocate(Space::Device, bytes)? else { return Ok(false) };
+        // SAFETY: nothing has used the memory.
+        unsafe { self.free(Space::Device, address, bytes) };
+        Ok(true)
     }
 }
 
@@ -78,20 +130,37 @@ impl Backend for Gpu {
         true
     }
 
+    fn is_integrated(&self) -> bool {
+        self.is_integrated
+    }
+
+    /// hipRTC holds one lock for all its compilations.
+    fn compiles_side_by_side(&self) -> bool {
+        self.driver.vendor == Vendor::Nvidia
+    }
+
     fn properties(&self) -> Properties {
         self.properties
+    }
+
+    fn loss(&self) -> Option<&str> {
+        self.loss.get().map(String::as_str)
     }
 
     fn allocate(&self, space: Space, bytes: usize) -> Result<Option<Address>> {
         let mut address = Address::default();
         // SAFETY: the pointer is to a local.
-        let allocated = self.run_if_room(|api| unsafe {
+        let allocated = self.attempt_beside_captures(|api| unsafe {
             match space {
                 Space::Device => call!(api.allocate, &mut address, bytes),
                 Space::Pinned => call!(api.allocate_pinned, &mut address, bytes, api::PINNED_FLAGS),
             }
-        })?;
-        Ok(allocated.map(|()| address))
+        });
+        match allocated {
+            Ok(()) => Ok(Some(address)),
+            Err(failure) if failure.status == api::OUT_OF_MEMORY => Ok(None),
+            Err(failure) => Err(self.error(failure)),
+        }
     }
 
     unsafe fn free(&self, space: Space, address: Address, _: usize) {
@@ -107,6 +176,10 @@ impl Backend for Gpu {
         let mut stream = Handle::NULL;
         // SAFETY: the pointer is to a local.
         self.run(|api| unsafe { call!(api.create_stream, &mut stream, api::STREAM_NON_BLOCKING) })?;
+        if self.driver.vendor == Vendor::Amd {
+            let (driver, card) = (self.driver, self.card.clone());
+            exit::wait_until(move || driver.is_idle(&card, stream));
+        }
         Ok(stream)
     }
 
@@ -117,7 +190,7 @@ impl Backend for Gpu {
 
     fn watch(&self, has_arrived: &dyn Fn() -> bool) -> bool {
         let start = Instant::now();
-        while !has_arrived() && start.elapsed() < LONGEST_WATCH {
+        while !has_arrived() && start.elapsed() < self.driver.system.longest_watch {
             std::hint::spin_loop();
         }
         has_arrived()
@@ -125,7 +198,7 @@ impl Backend for Gpu {
 
     fn order(&self, stream: Handle, earlier: Handle) -> Result<()> {
         // SAFETY: both streams are alive. The driver keeps a destroyed event until it has fired.
-        self.run(|api| unsafe {
+        self.enqueue(|api| unsafe {
             let mut event = Handle::NULL;
             call!(api.create_event, &mut event, api::EVENT_DISABLE_TIMING)?;
             let ordered = call!(api.record_event, event, earlier)
@@ -142,7 +215,7 @@ impl Backend for Gpu {
         from: Address,
         bytes: usize,
     ) -> Result<()> {
-        self.run(|api| {
+        self.enqueue(|api| {
             let copy = match direction {
                 Direction::ToDevice => api.copy_to_device,
                 Direction::ToHost => api.copy_to_host,
@@ -155,36 +228,30 @@ impl Backend for Gpu {
 
     unsafe fn zero(&self, stream: Handle, address: Address, bytes: usize) -> Result<()> {
         // SAFETY: passed on to the caller.
-        self.run(|api| unsafe { call!(api.set_bytes, address, 0, bytes, stream) })
+        self.enqueue(|api| unsafe { call!(api.set_bytes, address, 0, bytes, stream) })
     }
 
     fn load(&self, instance: &Instance) -> Result<Vec<Handle>> {
         // HIP may read the code again when a kernel first runs. Modules are never unloaded.
         let code: &'static [u8] = self.machine_code(instance)?.leak();
-        let kernels = self.run_if_room(|api| {
-            let mut module = Handle::NULL;
-            // SAFETY: the code is the compiler's own, or has its checksum.
-            unsafe { call!(api.load_module, &mut module, code.as_ptr().cast()) }?;
-            let find = |&name: &&str| {
-                let name = CString::new(name).expect("kernel names hold no NUL");
-                let mut kernel = Handle::NULL;
-                // SAFETY: the pointers are to locals.
-                unsafe { call!(api.kernel, &mut kernel, module, name.as_ptr()) }.map(|()| kernel)
-            };
-            instance.program.kernels.iter().map(find).collect()
-        })?;
-        kernels.ok_or_else(|| Error::OutOfMemory {
-            device: self.name.clone(),
-            bytes: code.len() as u128,
-        })
+        let failure = match self.load_code(code, instance.program.kernels) {
+            Ok(kernels) => return Ok(kernels),
+            Err(failure) => failure,
+        };
+        let bytes = match failure.status {
+            api::OUT_OF_MEMORY => code.len(),
+            // HIP also says this when memory runs out.
+            api::NO_BINARY if !self.has_room(ROOM_FOR_A_MODULE)? => ROOM_FOR_A_MODULE,
+            _ => return Err(self.error(failure)),
+        };
+        Err(Error::OutOfMemory { device: self.name.clone(), bytes: bytes as u128 })
     }
 
     unsafe fn launch(&self, stream: Handle, grid: &Grid<'_>) -> Result<()> {
         let &Grid { kernel, name, groups, group_threads: threads, skip, .. } = grid;
         if groups > MOST_GROUPS {
-            return Err(
-                self.error(name, format!("it needs {groups} groups, of at most {MOST_GROUPS}"))
-            );
+            let reason = format!("it needs {groups} groups, of at most {MOST_GROUPS}");
+            return Err(Error::Driver { device: self.name.clone(), call: name, reason });
         }
         let (across, down) = self.driver.vendor.grid_sides(groups as u32, threads);
         let mut header = Header { skip, groups: groups as u64 };
@@ -192,7 +259,7 @@ impl Backend for Gpu {
         arguments.insert(0, std::ptr::from_mut(&mut header).cast());
         let (arguments, extra) = (arguments.as_mut_ptr(), std::ptr::null_mut());
         // SAFETY: passed on to the caller. The driver copies the arguments before it returns.
-        self.run(|api| unsafe {
+        self.enqueue(|api| unsafe {
             call!(api.launch, kernel, across, down, 1, threads, 1, 1, 0, stream, arguments, extra)
         })
     }

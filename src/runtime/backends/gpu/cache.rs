@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
+use super::system::System;
 use crate::error::Result;
 
 /// The folder that `GPUSPARSE_CACHE_DIR` names, else `gpusparse` in the user's cache folder.
-pub(super) fn folder() -> Option<PathBuf> {
+pub(super) fn folder(system: &System) -> Option<PathBuf> {
     let named = std::env::var_os("GPUSPARSE_CACHE_DIR").filter(|folder| !folder.is_empty());
-    named.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("gpusparse")))
+    named.map(PathBuf::from).or_else(|| Some(system.caches.as_ref()?.join("gpusparse")))
 }
 
 /// The code that `compile` gives for `inputs`, from `folder` if it is there and intact.
-pub(in crate::runtime) fn get_or_compile(
+pub(super) fn get_or_compile(
     folder: Option<&Path>,
     name: &str,
     inputs: &[&str],

@@ -3,8 +3,8 @@
 use std::ffi::{CString, c_char, c_int};
 use std::ptr::null;
 
-use super::api::{CompilerApi, Failure, Function, NvrtcApi, Status, call};
-use super::driver::text_until_nul;
+use super::api::{CompilerApi, Failure, Function, NvrtcApi, Status, call, text_until_nul};
+use super::system::System;
 use super::vendor::Vendor;
 use crate::error::{Error, Result, SetupError};
 use crate::runtime::backend::Handle;
@@ -17,12 +17,34 @@ pub(super) struct Target {
     pub(super) wave_width: c_int,
 }
 
+impl Target {
+    /// The width is the compiler's default, and not what the driver reports, since the code decides
+    /// it and the two can differ: 64 up to the names like `gfx942`, and 32 from `gfx1010` on.
+    pub(super) fn amd(name: String) -> Self {
+        let is_rdna = name.split(':').next().is_some_and(|chip| chip.len() > "gfx942".len());
+        Self { name, wave_width: if is_rdna { 32 } else { 64 } }
+    }
+
+    pub(super) fn nvidia(major: c_int, minor: c_int) -> Self {
+        Self { name: format!("sm_{major}{minor}"), wave_width: 32 }
+    }
+
+    /// A width other than this target's, which options from the environment gave to AMD's `code`.
+    /// Its metadata hold each kernel's width as the byte after a key.
+    fn other_wave_width(&self, code: &[u8]) -> Option<c_int> {
+        const KEY: &[u8] = b".wavefront_size";
+        let widths = memchr::memmem::find_iter(code, KEY).filter_map(|at| code.get(at + KEY.len()));
+        widths.map(|&width| width.into()).find(|&width| width != self.wave_width)
+    }
+}
+
 pub(super) struct Compiler {
     vendor: Vendor,
     api: CompilerApi,
-    nvrtc: Option<NvrtcApi>,
     /// Includes the driver's version, since hipRTC reports the same one in every release.
     pub(super) version: String,
+    /// What the environment held when the library was loaded.
+    first_settings: String,
 }
 
 /// What a compilation gave.
@@ -32,29 +54,49 @@ pub(super) struct Compiled {
 }
 
 impl Compiler {
-    /// Loads a compiler that suits a driver of version `driver`.
-    pub(super) fn load(vendor: Vendor, driver: c_int) -> Result<Self, SetupError> {
-        vendor.compiler_library(driver).load(|library| {
+    /// The first compiler that suits a driver of version `driver` and the `target` of `device`.
+    pub(super) fn load(
+        system: &System,
+        vendor: Vendor,
+        driver: c_int,
+        target: &Target,
+        device: &str,
+    ) -> Result<Self, SetupError> {
+        let mut unsuitable = Vec::new();
+        let found = vendor.compiler_library(system, driver).load(system, |library| {
             let api = CompilerApi::bind(library, vendor)?;
-            let nvrtc = (vendor == Vendor::Nvidia).then(|| NvrtcApi::bind(library, vendor));
             let (mut major, mut minor) = (0, 0);
             // SAFETY: the pointers are to locals, and only null ones make the call fail.
             let _ = unsafe { call!(api.version, &mut major, &mut minor) };
+            // hipRTC cannot be asked, but knows every card that its own runtime lists.
+            if vendor == Vendor::Nvidia
+                && !supports(&NvrtcApi::bind(library, vendor)?, target)
+                    .map_err(|Failure { call, status }| format!("{call} returned {status}"))?
+            {
+                unsuitable.push(format!("{major}.{minor}"));
+                return Ok(None);
+            }
             let version = format!("{major}.{minor} for driver {driver}");
-            Ok(Self { vendor, api, nvrtc: nvrtc.transpose()?, version })
+            Ok(Some(Self { vendor, api, version, first_settings: vendor.compiler_settings() }))
+        });
+        unsuitable.sort();
+        unsuitable.dedup();
+        found.map_err(|missing| match unsuitable.is_empty() {
+            true => missing,
+            false => SetupError::Unavailable {
+                device: device.into(),
+                reason: format!(
+                    "NVRTC {} cannot compile for {}: install one that can, and set CUDA_PATH",
+                    unsuitable.join(" and "),
+                    target.name
+                ),
+            },
         })
     }
 
-    /// hipRTC cannot be asked, but knows every card that its own runtime lists.
-    pub(super) fn supports(&self, target: &Target) -> Result<bool, Failure> {
-        let Some(nvrtc) = &self.nvrtc else { return Ok(true) };
-        let mut count = 0;
-        // SAFETY: the pointer is to a local.
-        unsafe { call!(nvrtc.target_count, &mut count) }?;
-        let mut targets = vec![0; count as usize];
-        // SAFETY: the vector has the length that NVRTC asked for.
-        unsafe { call!(nvrtc.targets, targets.as_mut_ptr()) }?;
-        Ok(targets.iter().any(|number| target.name == format!("sm_{number}")))
+    /// The options that come from the environment. Some are read once, and others at each use.
+    pub(super) fn settings(&self) -> [String; 2] {
+        [self.first_settings.clone(), self.vendor.compiler_settings()]
     }
 
     pub(super) fn options(&self, instance: &Instance, target: &Target) -> Vec<String> {
@@ -83,24 +125,43 @@ impl Compiler {
         );
         let options: Vec<CString> = options.iter().map(|option| c_string(option)).collect();
         let options: Vec<*const c_char> = options.iter().map(|option| option.as_ptr()).collect();
-        let failed = |Failure { call, status }, log: &str| Error::Compile {
-            program: program.name,
-            target: target.name.clone(),
-            log: format!("{call} returned {status}\n{log}"),
+        let rejected =
+            |log| Error::Compile { program: program.name, target: target.name.clone(), log };
+        let failed = |Failure { call, status }, log: &str| {
+            rejected(format!("{call} returned {status}\n{log}"))
         };
 
         let (api, mut unit) = (&self.api, Handle::NULL);
         // SAFETY: the strings outlive the unit, which is used only between its creation and end.
-        unsafe {
+        let (code, log) = unsafe {
             call!(api.create, &mut unit, source.as_ptr(), name.as_ptr(), 0, null(), null())
                 .map_err(|failure| failed(failure, ""))?;
             let code = call!(api.compile, unit, options.len() as c_int, options.as_ptr())
                 .and_then(|()| output(unit, api.code_size, api.code));
             let log = text_until_nul(&output(unit, api.log_size, api.log).unwrap_or_default());
             let _ = call!(api.destroy, &mut unit);
-            Ok(Compiled { code: code.map_err(|failure| failed(failure, &log))?, log })
+            (code.map_err(|failure| failed(failure, &log))?, log)
+        };
+        if let Some(width) = target.other_wave_width(&code) {
+            return Err(rejected(format!(
+                "the compiler made waves of {width} lanes, but the kernels need {}: check \
+                 HIPRTC_COMPILE_OPTIONS_APPEND",
+                target.wave_width
+            )));
         }
+        Ok(Compiled { code, log })
     }
+}
+
+/// Whether an NVRTC can compile for `target`.
+fn supports(nvrtc: &NvrtcApi, target: &Target) -> Result<bool, Failure> {
+    let mut count = 0;
+    // SAFETY: the pointer is to a local.
+    unsafe { call!(nvrtc.target_count, &mut count) }?;
+    let mut targets = vec![0; count as usize];
+    // SAFETY: the vector has the length that NVRTC asked for.
+    unsafe { call!(nvrtc.targets, targets.as_mut_ptr()) }?;
+    Ok(targets.iter().any(|number| target.name == format!("sm_{number}")))
 }
 
 /// The code or the log of a compilation, with a NUL appended.

@@ -19,27 +19,49 @@ impl CudaGraph {
     ) -> Result<Self> {
         // A stream of its own, since other threads may wait for any that has used memory.
         let stream = gpu.create_stream()?;
-        // SAFETY: the stream is alive.
-        let begun =
-            gpu.run(|_| unsafe { call!(cuda.begin_capture, stream, api::CUDA_CAPTURE_RELAXED) });
-        let queued = begun.and_then(|()| queue(stream));
-        let (mut captured, mut graph) = (Handle::NULL, Handle::NULL);
-        // SAFETY: the pointers are to locals, and each handle is destroyed once, after its last use.
-        gpu.run(|_| unsafe {
-            let ended = call!(cuda.end_capture, stream, &mut captured);
-            ended.and(call!(cuda.destroy_stream, stream))?;
-            call!(cuda.instantiate, &mut graph, captured, 0)
-                .and(call!(cuda.destroy_captured, captured))
-        })?;
-        let graph = Self { gpu, cuda, graph };
-        queued.map(|()| graph)
+        let captured = capture_on(gpu, cuda, stream, queue);
+        // SAFETY: the stream is this function's own.
+        let _ = gpu.run(|_| unsafe { call!(cuda.destroy_stream, stream) });
+        let (captured, mut graph) = (captured?, Handle::NULL);
+        // SAFETY: the pointer is to a local, and the graph does not refer to the capture.
+        gpu.run(|_| unsafe { call!(cuda.instantiate, &mut graph, captured.graph, 0) })?;
+        Ok(Self { gpu, cuda, graph })
+    }
+}
+
+fn capture_on(
+    gpu: &'static Gpu,
+    cuda: &'static CudaApi,
+    stream: Handle,
+    queue: &dyn Fn(Handle) -> Result<()>,
+) -> Result<Captured> {
+    // SAFETY: the stream is alive.
+    gpu.run(|_| unsafe { call!(cuda.begin_capture, stream, api::CAPTURE_RELAXED) })?;
+    let queued = queue(stream);
+    let mut graph = Handle::NULL;
+    // SAFETY: the pointer is to a local. A capture must be ended also where it has failed.
+    let ended = gpu.run(|_| unsafe { call!(cuda.end_capture, stream, &mut graph) });
+    queued.and(ended.map(|()| Captured { gpu, cuda, graph }))
+}
+
+/// A graph that cannot be launched yet.
+struct Captured {
+    gpu: &'static Gpu,
+    cuda: &'static CudaApi,
+    graph: Handle,
+}
+
+impl Drop for Captured {
+    fn drop(&mut self) {
+        // SAFETY: nothing else has the handle.
+        let _ = self.gpu.run(|_| unsafe { call!(self.cuda.destroy_captured, self.graph) });
     }
 }
 
 impl Graph for CudaGraph {
     unsafe fn launch(&self, stream: Handle) -> Result<()> {
         // SAFETY: passed on to the caller.
-        self.gpu.run(|_| unsafe { call!(self.cuda.launch_graph, self.graph, stream) })
+        self.gpu.enqueue(|_| unsafe { call!(self.cuda.launch_graph, self.graph, stream) })
     }
 }
 

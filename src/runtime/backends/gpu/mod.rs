@@ -2,64 +2,72 @@
 
 mod api;
 mod backend;
-pub(super) mod cache;
+mod cache;
 mod compiler;
-mod driver;
+pub(super) mod driver;
+mod exit;
 mod graph;
 mod library;
+mod system;
 mod table;
 #[cfg(all(test, feature = "test-hooks"))]
 mod tests;
 mod vendor;
+
+use std::ffi::c_int;
 
 use crate::error::SetupError;
 use crate::runtime::device::Device;
 use api::Failure;
 use backend::Gpu;
 use compiler::Compiler;
-use driver::{Card, Driver};
+use driver::Driver;
+#[cfg(feature = "test-hooks")]
+pub(super) use system::Library;
+pub(in crate::runtime) use system::System;
 pub(in crate::runtime) use vendor::Vendor;
 
 /// Each GPU that the vendor's driver lists, or why it cannot be used.
 pub(in crate::runtime) fn discover(
+    system: &'static System,
     vendor: Vendor,
 ) -> Result<Vec<Result<Device, SetupError>>, SetupError> {
-    let driver: &'static Driver = Box::leak(Box::new(Driver::load(vendor)?));
-    let failed = |failure| unavailable(driver, vendor.prefix(), failure);
-    let cards = driver.cards().map_err(failed)?;
-    if cards.is_empty() {
-        return Ok(Vec::new());
+    let driver: &'static Driver = Box::leak(Box::new(Driver::load(system, vendor)?));
+    let prefix = vendor.prefix();
+    let count = driver.card_count().map_err(|failure| unavailable(driver, prefix, failure))?;
+    if count == 0 && vendor.has_kernel_driver(system) {
+        let reason = format!("the driver finds no device: {}", vendor.why_no_device(system));
+        return Err(SetupError::Unavailable { device: prefix.into(), reason });
     }
-    let compiler = Compiler::load(vendor, driver.version().map_err(failed)?);
-    let compiler: Result<&'static Compiler, _> = compiler.map(|it| &*Box::leak(Box::new(it)));
-    let open = |(ordinal, card)| {
-        open(driver, compiler.clone()?, card, format!("{}:{ordinal}", vendor.prefix()))
-    };
-    Ok(cards.into_iter().enumerate().map(open).collect())
+    Ok((0..count).map(|ordinal| open(driver, ordinal, format!("{prefix}:{ordinal}"))).collect())
 }
 
-fn open(
+pub(super) fn open(
     driver: &'static Driver,
-    compiler: &'static Compiler,
-    card: Card,
+    ordinal: c_int,
     name: String,
 ) -> Result<Device, SetupError> {
     let failed = |failure| unavailable(driver, &name, failure);
+    let card = driver.card(ordinal).map_err(failed)?;
     let target = driver.target(&card).map_err(failed)?;
-    if !compiler.supports(&target).map_err(failed)? {
-        let reason = format!(
-            "NVRTC {} cannot compile for {}: install one that can, and set CUDA_PATH",
-            compiler.version, target.name
-        );
-        return Err(SetupError::Unavailable { device: name, reason });
-    }
+    let version = driver.version().map_err(failed)?;
+    let compiler = Compiler::load(driver.system, driver.vendor, version, &target, &name)?;
     let description = format!("{} ({})", driver.product_name(&card).map_err(failed)?, target.name);
-    let properties = driver.properties(&card, &target).map_err(failed)?;
-    let gpu = Gpu { name: name.clone(), driver, compiler, card, target, properties };
+    let gpu = Gpu {
+        properties: driver.properties(&card, &target).map_err(failed)?,
+        is_integrated: driver.is_integrated(&card).map_err(failed)?,
+        name: name.clone(),
+        loss: Default::default(),
+        driver,
+        compiler,
+        card,
+        target,
+    };
     Ok(Device::new(name, description, Box::new(gpu)))
 }
 
 fn unavailable(driver: &Driver, device: &str, failure: Failure) -> SetupError {
+    driver.clear_last_error();
     let reason = format!("{} failed: {}", failure.call, driver.explain(failure));
     SetupError::Unavailable { device: device.to_owned(), reason }
 }

@@ -15,14 +15,17 @@ macro_rules! functions {
 
         impl $table {
             pub(super) fn bind(
-                library: &'static libloading::Library,
+                library: &super::system::Library,
                 vendor: super::vendor::Vendor,
-            ) -> Result<Self, libloading::Error> {
+            ) -> Result<Self, String> {
                 Ok(Self {$($field: {
                     let names = [$(stringify!($symbol)),+];
                     let name = vendor.pick(names[0], names[names.len() - 1]);
+                    type Signature = unsafe extern "C" fn($($parameter),*) -> Status;
+                    let address = library(name)?;
                     // SAFETY: the signature is the one in the vendor's header.
-                    Function { name, call: *unsafe { library.get(name) }? }
+                    let call = unsafe { std::mem::transmute::<*const c_void, Signature>(address) };
+                    Function { name, call }
                 },)+})
             }
         }

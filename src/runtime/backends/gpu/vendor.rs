@@ -1,8 +1,11 @@
 //! The names and places that differ between AMD and NVIDIA.
 
-use std::path::{Path, PathBuf};
+use std::env;
+use std::fs::File;
+use std::path::PathBuf;
 
-use super::library::{LOADER_PATH, Wanted};
+use super::library::{Folder, Wanted, versions};
+use super::system::System;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::runtime) enum Vendor {
@@ -36,12 +39,53 @@ impl Vendor {
         (groups.div_ceil(down), down)
     }
 
-    /// Whether the system shows a GPU of this vendor, whatever libraries are installed.
-    pub(in crate::runtime) fn has_kernel_driver(self) -> bool {
-        Path::new(self.pick("/dev/kfd", "/dev/nvidiactl")).exists()
+    fn kernel_driver(self, system: &System) -> PathBuf {
+        system.root.join(self.pick("dev/kfd", "dev/nvidiactl"))
     }
 
-    pub(super) fn driver_library(self) -> Wanted {
+    /// Whether the system shows a GPU of this vendor, whatever libraries are installed.
+    pub(in crate::runtime) fn has_kernel_driver(self, system: &System) -> bool {
+        self.kernel_driver(system).exists()
+    }
+
+    /// Why a driver might list no GPU, although its kernel driver is there. It does not say itself.
+    pub(super) fn why_no_device(self, system: &System) -> String {
+        let file = self.kernel_driver(system);
+        if let Err(error) = File::options().read(true).write(true).open(&file) {
+            let group = self.pick("`render` or `video`", "`video`");
+            let file = file.display();
+            return format!(
+                "cannot open {file}: {error}. Join the group that owns it, often {group}"
+            );
+        }
+        let filters: &[&str] = self.pick(
+            &["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"],
+            &["CUDA_VISIBLE_DEVICES"],
+        );
+        let unsupported = self.pick(
+            "this ROCm may not support the card, or /dev/dri may be closed to this user",
+            "this driver may not support the card, or /dev/nvidia0 may be closed to this user",
+        );
+        match settings(filters) {
+            filters if filters.is_empty() => unsupported.into(),
+            filters => format!("{filters} may hide it, or {unsupported}"),
+        }
+    }
+
+    /// The settings in the environment that change the code that the compiler makes.
+    pub(super) fn compiler_settings(self) -> String {
+        settings(self.pick(
+            &[
+                "HIPRTC_COMPILE_OPTIONS_APPEND",
+                "HIPRTC_LINK_OPTIONS_APPEND",
+                "AMD_COMGR_DRIVER_OPTIONS_APPEND",
+                "GPU_ENABLE_WGP_MODE",
+            ],
+            &["NVRTC_APPEND_FLAGS"],
+        ))
+    }
+
+    pub(super) fn driver_library(self, system: &System) -> Wanted {
         let files = match (self, cfg!(windows)) {
             (Self::Amd, false) => ROCM_MAJORS.map(|major| format!("libamdhip64.so.{major}")).into(),
             (Self::Amd, true) => ROCM_MAJORS.map(|major| format!("amdhip64_{major}.dll")).into(),
@@ -53,13 +97,13 @@ impl Vendor {
             install: self.pick("ROCm 6 or later, or set ROCM_PATH", "NVIDIA's driver"),
             files,
             // The toolkit's own `libcuda` is a stub.
-            folders: self.pick(self.toolkit_folders(), vec![LOADER_PATH.into()]),
+            folders: self.pick(self.toolkit_folders(system), vec![Folder::loader_path()]),
             companion: None,
         }
     }
 
     /// The compilers whose code a driver of version `driver` can load.
-    pub(super) fn compiler_library(self, driver: i32) -> Wanted {
+    pub(super) fn compiler_library(self, system: &System, driver: i32) -> Wanted {
         let files = match self {
             Self::Amd => {
                 let (major, minor) = (driver / 10_000_000, driver / 100_000 % 100);
@@ -84,19 +128,45 @@ impl Vendor {
                 "the NVRTC of CUDA 12 or 13, no newer than the driver, or set CUDA_PATH",
             ),
             files,
-            folders: self.toolkit_folders(),
+            folders: self.toolkit_folders(system),
             companion: self.pick(None, Some("nvrtc-builtins")),
         }
     }
 
     /// A toolkit that the user names comes first, so that it can replace an unsuitable one.
-    fn toolkit_folders(self) -> Vec<PathBuf> {
+    fn toolkit_folders(self, system: &System) -> Vec<Folder> {
         let variables = self.pick(["ROCM_PATH", "HIP_PATH"], ["CUDA_PATH", "CUDA_HOME"]);
-        let named = variables.into_iter().filter_map(std::env::var_os).filter(|it| !it.is_empty());
-        let usual = cfg!(unix).then(|| self.pick("/opt/rocm", "/usr/local/cuda").into());
-        let below = if cfg!(windows) { ["bin", "bin/x64"] } else { ["lib", "lib64"] };
-        let libraries = |root: PathBuf| below.map(|folder| root.join(folder));
-        let named = named.map(PathBuf::from).flat_map(libraries);
-        named.chain([LOADER_PATH.into()]).chain(usual.into_iter().flat_map(libraries)).collect()
+        let mut folders = Vec::new();
+        for variable in variables {
+            if let Some(toolkit) = env::var_os(variable).filter(|it| !it.is_empty()) {
+                folders.extend(library_folders(toolkit.into(), Some(variable)));
+            }
+        }
+        folders.push(Folder::loader_path());
+        if cfg!(unix) {
+            let (parent, name) = self.pick(("opt", "rocm"), ("usr/local", "cuda"));
+            let parent = system.root.join(parent);
+            let usual = [parent.join(name)].into_iter().chain(versions(&parent, name));
+            folders.extend(usual.flat_map(|toolkit| library_folders(toolkit, None)));
+        }
+        folders
     }
+}
+
+/// From 7.14 on, ROCm keeps its libraries one level down, in `core` or `core-X.Y`.
+fn library_folders(
+    toolkit: PathBuf,
+    named_by: Option<&'static str>,
+) -> impl Iterator<Item = Folder> {
+    let core = Some(toolkit.join("core")).filter(|core| core.exists());
+    let cores = core.into_iter().chain(versions(&toolkit, "core"));
+    let below = if cfg!(windows) { ["bin", "bin/x64"] } else { ["lib", "lib64"] };
+    let folders = move |root: PathBuf| below.map(|name| Folder { path: root.join(name), named_by });
+    [toolkit].into_iter().chain(cores).flat_map(folders)
+}
+
+/// Those of the variables that are set, each as `NAME="value"`.
+fn settings(variables: &[&str]) -> String {
+    let setting = |name: &&str| Some(format!("{name}={:?}", env::var_os(name)?));
+    variables.iter().filter_map(setting).collect::<Vec<_>>().join(" ")
 }

@@ -1,15 +1,16 @@
 //! Finding and binding the libraries.
 
-use super::compiler;
+use super::{compiler, compiler_for};
 use crate::Device;
 use crate::runtime::backends::gpu::compiler::{Compiler, Target};
 use crate::runtime::backends::gpu::driver::Driver;
+use crate::runtime::backends::gpu::system::System;
 use crate::runtime::backends::gpu::vendor::Vendor;
 
 #[test]
 #[ignore = "needs ROCm"]
 fn every_hip_symbol_resolves() {
-    let driver = Driver::load(Vendor::Amd).unwrap();
+    let driver = Driver::load(System::real(), Vendor::Amd).unwrap();
     assert!(driver.version().unwrap() >= 60_000_000);
     assert!(!compiler(Vendor::Amd).version.starts_with("0."));
 }
@@ -17,16 +18,18 @@ fn every_hip_symbol_resolves() {
 #[test]
 #[ignore = "needs NVRTC 13, and NVIDIA's driver or its stub"]
 fn every_cuda_symbol_resolves() {
-    Driver::load(Vendor::Nvidia).unwrap();
+    Driver::load(System::real(), Vendor::Nvidia).unwrap();
     assert!(compiler(Vendor::Nvidia).version.starts_with("13."));
 }
 
 #[test]
-#[ignore = "needs NVRTC 13"]
+#[ignore = "needs NVRTC 13 and no other"]
 fn nvrtc_tells_which_cards_it_cannot_compile_for() {
-    let nvrtc = compiler(Vendor::Nvidia);
-    let supports = |name: &str| nvrtc.supports(&Target { name: name.into(), wave_width: 32 });
-    assert_eq!(["sm_60", "sm_90"].map(|name| supports(name).unwrap()), [false, true]);
+    let error = compiler_for(Vendor::Nvidia, &Target::nvidia(6, 0)).err().unwrap().to_string();
+    assert!(
+        error.starts_with("the card cannot be used: NVRTC 13.0 cannot compile for sm_60"),
+        "{error}"
+    );
 }
 
 #[test]
@@ -42,7 +45,9 @@ fn rocm_without_a_card_finds_no_device() {
 #[cfg(unix)]
 fn a_missing_library_says_what_to_install_and_where_it_looked() {
     const ROCM_99: i32 = 990_000_000;
-    let message = Compiler::load(Vendor::Amd, ROCM_99).err().unwrap().to_string();
+    let target = Target::amd("gfx942".into());
+    let loaded = Compiler::load(System::real(), Vendor::Amd, ROCM_99, &target, "hip:0");
+    let message = loaded.err().unwrap().to_string();
     assert!(message.starts_with("cannot load hipRTC: install ROCm's hipRTC, or set ROCM_PATH"));
     for place in [" libhiprtc.so.99;", " /opt/rocm/lib/libhiprtc.so.99;"] {
         assert!(message.contains(place), "{message}");
@@ -51,18 +56,13 @@ fn a_missing_library_says_what_to_install_and_where_it_looked() {
 
 #[test]
 #[ignore = "needs ROCM_PATH"]
-fn a_named_toolkit_comes_before_any_other() {
-    let named = std::env::var("ROCM_PATH").unwrap();
-    let nothing = |library: &libloading::Library| {
-        // SAFETY: there is no such symbol.
-        unsafe { library.get::<*const ()>("no_such_symbol") }.map(drop)
-    };
-    let Err(crate::error::SetupError::MissingLibrary { searched, .. }) =
-        Vendor::Amd.driver_library().load(nothing)
-    else {
+fn a_named_toolkit_comes_first_and_is_not_replaced_if_it_lacks_a_function() {
+    let (named, system) = (std::env::var("ROCM_PATH").unwrap(), System::real());
+    let loaded =
+        Vendor::Amd.driver_library(system).load(system, |it| it("no_such_symbol").map(Some));
+    let Err(crate::error::SetupError::MissingLibrary { searched, .. }) = loaded else {
         panic!("a library without the functions was accepted");
     };
-    let last_named = searched.iter().rposition(|place| place.starts_with(&named)).unwrap();
-    assert!(searched[..last_named].iter().all(|place| place.starts_with(&named)), "{searched:?}");
-    assert!(searched.iter().any(|place| place.contains("no_such_symbol")), "{searched:?}");
+    let [place] = &searched[..] else { panic!("the search went on: {searched:?}") };
+    assert!(place.starts_with(&named) && place.contains("no_such_symbol"), "{place}");
 }
