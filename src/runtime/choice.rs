@@ -67,8 +67,8 @@ impl Device {
 impl FromStr for Device {
     type Err = Error;
 
-    /// Parses `cpu`, `gpu` (the first usable one, discrete if any is), `cuda:N` or `hip:N`. A missing `:N` is `:0`.
-    /// With the feature `simulator`, `sim32` and `sim64` are devices too.
+    /// Parses `cpu`, `gpu` (the first usable one, discrete if any is), `cuda:N` or `hip:N`. A missing
+    /// `:N` is `:0`. With the feature `simulator`, `sim32` and `sim64` are devices too.
     fn from_str(name: &str) -> Result<Self> {
         let unknown = || Error::UnknownDevice { name: name.to_owned() };
         match name.trim().to_lowercase().as_str() {

@@ -61,8 +61,8 @@ impl Memory {
         Self { device, address, bytes, users: users.into(), origin, is_written, is_spoilt }
     }
 
-    /// Runs `change`, which replaces every element unless it `reads` them. The driver may refuse one
-    /// of its launches after another has written. The memory is then of no use until it is replaced.
+    /// Runs `change`, which replaces every element unless it `reads` them. The driver may refuse
+    /// one launch after another has written, which spoils the memory until it is overwritten.
     pub(super) fn change(&self, reads: bool, change: impl FnOnce() -> Result<()>) -> Result<()> {
         let was_spoilt = self.is_spoilt.load(Relaxed);
         self.is_spoilt.store(was_spoilt && reads, Relaxed);

@@ -64,8 +64,8 @@ impl Machine {
         self
     }
 
-    /// Runs `body` in a new process, which then exits and must succeed. That process runs the calling
-    /// test again, and skips its other runs.
+    /// Runs `body` in a new process, which then exits and must succeed. That process runs the
+    /// calling test again, and skips its other runs.
     pub fn run(&self, body: impl FnOnce() -> gpusparse::Result<()>) {
         let run = RUNS.replace(RUNS.get() + 1).to_string();
         match env::var(RUN) {

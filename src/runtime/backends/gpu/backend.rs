@@ -1,15 +1,14 @@
 //! A GPU as a device.
 
 use std::ffi::CString;
-use std::sync::OnceLock;
 use std::time::Instant;
 
-use super::api::{self, DriverApi, Failure, call};
+use super::api::{self, Failure, call};
+use super::cache;
 use super::compiler::{Compiler, Target};
-use super::driver::{Card, Driver};
+use super::context::Context;
 use super::graph::CudaGraph;
 use super::vendor::Vendor;
-use super::{cache, exit};
 use crate::error::{Error, Result};
 use crate::runtime::backend::{Address, Backend, Direction, Graph, Grid, Handle, Space};
 use crate::runtime::program::Instance;
@@ -29,69 +28,21 @@ struct Header {
 }
 
 pub(super) struct Gpu {
-    pub(super) name: String,
-    pub(super) driver: &'static Driver,
+    pub(super) context: Context,
     pub(super) compiler: Compiler,
-    pub(super) card: Card,
     pub(super) target: Target,
     pub(super) properties: Properties,
     pub(super) is_integrated: bool,
-    /// The first sticky error.
-    pub(super) loss: OnceLock<String>,
 }
 
 impl Gpu {
-    /// Runs driver calls with this GPU current.
-    pub(super) fn run<T>(&self, calls: impl FnOnce(&DriverApi) -> Result<T, Failure>) -> Result<T> {
-        self.attempt_beside_captures(calls).map_err(|failure| self.error(failure))
-    }
-
-    /// Like [`run`](Self::run) but quicker, for calls that only put work on a stream.
-    pub(super) fn enqueue(
-        &self,
-        calls: impl FnOnce(&DriverApi) -> Result<(), Failure>,
-    ) -> Result<()> {
-        self.attempt(calls).map_err(|failure| self.error(failure))
-    }
-
-    fn attempt_beside_captures<T>(
-        &self,
-        calls: impl FnOnce(&DriverApi) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        self.attempt(|api| self.driver.beside_captures(|| calls(api)))
-    }
-
-    /// Every call passes through here, since any of them may be the one that reports a fault.
-    fn attempt<T>(
-        &self,
-        calls: impl FnOnce(&DriverApi) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        const TOO_LATE: Failure = Failure { call: "a call to HIP", status: api::DEINITIALIZED };
-        let Self { driver, card, .. } = self;
-        let _call = match driver.vendor {
-            Vendor::Amd => Some(exit::Call::start().ok_or(TOO_LATE)?),
-            Vendor::Nvidia => None,
-        };
-        driver.on(card, || calls(&driver.api)).inspect_err(|&failure| {
-            if driver.is_sticky(card, failure) {
-                self.loss.get_or_init(|| self.error(failure).to_string());
-            }
-            driver.clear_last_error();
-        })
-    }
-
-    fn error(&self, failure: Failure) -> Error {
-        let reason = self.driver.explain(failure);
-        Error::Driver { device: self.name.clone(), call: failure.call, reason }
-    }
-
     fn machine_code(&self, instance: &Instance) -> Result<Vec<u8>> {
         let program = instance.program;
         let options = self.compiler.options(instance, &self.target);
         let (listed, settings) = (options.join(" "), self.compiler.settings().join("\n"));
         let inputs =
             [program.source, program.entry_points, &listed, &settings, &self.compiler.version];
-        let folder = cache::folder(self.driver.system);
+        let folder = cache::folder(self.context.driver.system);
         cache::get_or_compile(folder.as_deref(), program.name, &inputs, || {
             let start = Instant::now();
             let compiled = self.compiler.compile(program, &self.target, &options)?;
@@ -103,7 +54,7 @@ impl Gpu {
     }
 
     fn load_code(&self, code: &'static [u8], kernels: &[&str]) -> Result<Vec<Handle>, Failure> {
-        self.attempt_beside_captures(|api| {
+        self.context.attempt_beside_captures(|api| {
             let mut module = Handle::NULL;
             // SAFETY: the code is the compiler's own, or has its checksum.
             unsafe { call!(api.load_module, &mut module, code.as_ptr().cast()) }?;
@@ -136,7 +87,7 @@ impl Backend for Gpu {
 
     /// hipRTC holds one lock for all its compilations.
     fn compiles_side_by_side(&self) -> bool {
-        self.driver.vendor == Vendor::Nvidia
+        self.context.driver.vendor == Vendor::Nvidia
     }
 
     fn properties(&self) -> Properties {
@@ -144,13 +95,13 @@ impl Backend for Gpu {
     }
 
     fn loss(&self) -> Option<&str> {
-        self.loss.get().map(String::as_str)
+        self.context.loss()
     }
 
     fn allocate(&self, space: Space, bytes: usize) -> Result<Option<Address>> {
         let mut address = Address::default();
         // SAFETY: the pointer is to a local.
-        let allocated = self.attempt_beside_captures(|api| unsafe {
+        let allocated = self.context.attempt_beside_captures(|api| unsafe {
             match space {
                 Space::Device => call!(api.allocate, &mut address, bytes),
                 Space::Pinned => call!(api.allocate_pinned, &mut address, bytes, api::PINNED_FLAGS),
@@ -159,13 +110,13 @@ impl Backend for Gpu {
         match allocated {
             Ok(()) => Ok(Some(address)),
             Err(failure) if failure.status == api::OUT_OF_MEMORY => Ok(None),
-            Err(failure) => Err(self.error(failure)),
+            Err(failure) => Err(self.context.error(failure)),
         }
     }
 
     unsafe fn free(&self, space: Space, address: Address, _: usize) {
         // This fails only when the device is lost or the process exits, and the memory with it.
-        let _ = self.run(|api| {
+        let _ = self.context.run(|api| {
             let free = if space == Space::Device { api.free } else { api.free_pinned };
             // SAFETY: passed on to the caller.
             unsafe { call!(free, address) }
@@ -173,24 +124,17 @@ impl Backend for Gpu {
     }
 
     fn create_stream(&self) -> Result<Handle> {
-        let mut stream = Handle::NULL;
-        // SAFETY: the pointer is to a local.
-        self.run(|api| unsafe { call!(api.create_stream, &mut stream, api::STREAM_NON_BLOCKING) })?;
-        if self.driver.vendor == Vendor::Amd {
-            let (driver, card) = (self.driver, self.card.clone());
-            exit::wait_until(move || driver.is_idle(&card, stream));
-        }
-        Ok(stream)
+        self.context.create_stream()
     }
 
     fn synchronize(&self, stream: Handle) -> Result<()> {
         // SAFETY: streams are never destroyed.
-        self.run(|api| unsafe { call!(api.synchronize, stream) })
+        self.context.run(|api| unsafe { call!(api.synchronize, stream) })
     }
 
     fn watch(&self, has_arrived: &dyn Fn() -> bool) -> bool {
         let start = Instant::now();
-        while !has_arrived() && start.elapsed() < self.driver.system.longest_watch {
+        while !has_arrived() && start.elapsed() < self.context.driver.system.longest_watch {
             std::hint::spin_loop();
         }
         has_arrived()
@@ -198,7 +142,7 @@ impl Backend for Gpu {
 
     fn order(&self, stream: Handle, earlier: Handle) -> Result<()> {
         // SAFETY: both streams are alive. The driver keeps a destroyed event until it has fired.
-        self.enqueue(|api| unsafe {
+        self.context.enqueue(|api| unsafe {
             let mut event = Handle::NULL;
             call!(api.create_event, &mut event, api::EVENT_DISABLE_TIMING)?;
             let ordered = call!(api.record_event, event, earlier)
@@ -215,7 +159,7 @@ impl Backend for Gpu {
         from: Address,
         bytes: usize,
     ) -> Result<()> {
-        self.enqueue(|api| {
+        self.context.enqueue(|api| {
             let copy = match direction {
                 Direction::ToDevice => api.copy_to_device,
                 Direction::ToHost => api.copy_to_host,
@@ -228,7 +172,7 @@ impl Backend for Gpu {
 
     unsafe fn zero(&self, stream: Handle, address: Address, bytes: usize) -> Result<()> {
         // SAFETY: passed on to the caller.
-        self.enqueue(|api| unsafe { call!(api.set_bytes, address, 0, bytes, stream) })
+        self.context.enqueue(|api| unsafe { call!(api.set_bytes, address, 0, bytes, stream) })
     }
 
     fn load(&self, instance: &Instance) -> Result<Vec<Handle>> {
@@ -242,30 +186,30 @@ impl Backend for Gpu {
             api::OUT_OF_MEMORY => code.len(),
             // HIP also says this when memory runs out.
             api::NO_BINARY if !self.has_room(ROOM_FOR_A_MODULE)? => ROOM_FOR_A_MODULE,
-            _ => return Err(self.error(failure)),
+            _ => return Err(self.context.error(failure)),
         };
-        Err(Error::OutOfMemory { device: self.name.clone(), bytes: bytes as u128 })
+        Err(Error::OutOfMemory { device: self.context.name.clone(), bytes: bytes as u128 })
     }
 
     unsafe fn launch(&self, stream: Handle, grid: &Grid<'_>) -> Result<()> {
         let &Grid { kernel, name, groups, group_threads: threads, skip, .. } = grid;
         if groups > MOST_GROUPS {
             let reason = format!("it needs {groups} groups, of at most {MOST_GROUPS}");
-            return Err(Error::Driver { device: self.name.clone(), call: name, reason });
+            return Err(Error::Driver { device: self.context.name.clone(), call: name, reason });
         }
-        let (across, down) = self.driver.vendor.grid_sides(groups as u32, threads);
+        let (across, down) = self.context.driver.vendor.grid_sides(groups as u32, threads);
         let mut header = Header { skip, groups: groups as u64 };
         let mut arguments = grid.parameters.pointers();
         arguments.insert(0, std::ptr::from_mut(&mut header).cast());
         let (arguments, extra) = (arguments.as_mut_ptr(), std::ptr::null_mut());
         // SAFETY: passed on to the caller. The driver copies the arguments before it returns.
-        self.enqueue(|api| unsafe {
+        self.context.enqueue(|api| unsafe {
             call!(api.launch, kernel, across, down, 1, threads, 1, 1, 0, stream, arguments, extra)
         })
     }
 
     fn capture(&'static self, queue: &dyn Fn(Handle) -> Result<()>) -> Option<Box<dyn Graph>> {
-        let captured = CudaGraph::capture(self, self.driver.cuda()?, queue);
+        let captured = CudaGraph::capture(&self.context, self.context.driver.cuda()?, queue);
         let graph = captured.inspect_err(|error| log::warn!("replaying without a graph: {error}"));
         Some(Box::new(graph.ok()?))
     }

@@ -99,7 +99,7 @@ impl Driver {
     }
 
     pub(super) fn properties(&self, card: &Card, target: &Target) -> Result<Properties, Failure> {
-        // These only tune the work, so a modest figure stands in for one that the driver leaves at 0.
+        // These only tune the work, so a modest figure stands in where the driver gives 0.
         let count = |(amd, nvidia), modest| {
             let count = self.attribute(card, self.vendor.pick(amd, nvidia))?;
             Ok(if count > 0 { count as usize } else { modest })

@@ -4,6 +4,7 @@ mod api;
 mod backend;
 mod cache;
 mod compiler;
+mod context;
 pub(super) mod driver;
 mod exit;
 mod graph;
@@ -21,6 +22,7 @@ use crate::runtime::device::Device;
 use api::Failure;
 use backend::Gpu;
 use compiler::Compiler;
+use context::Context;
 use driver::Driver;
 #[cfg(feature = "test-hooks")]
 pub(super) use system::Library;
@@ -56,11 +58,8 @@ pub(super) fn open(
     let gpu = Gpu {
         properties: driver.properties(&card, &target).map_err(failed)?,
         is_integrated: driver.is_integrated(&card).map_err(failed)?,
-        name: name.clone(),
-        loss: Default::default(),
-        driver,
+        context: Context::new(name.clone(), driver, card),
         compiler,
-        card,
         target,
     };
     Ok(Device::new(name, description, Box::new(gpu)))

@@ -1,15 +1,15 @@
 //! One mock GPU: its memory, its streams, and the faults that are planned for it.
 
+use std::alloc::{self, Layout};
 use std::collections::{HashMap, VecDeque};
 use std::ffi::c_int;
-use std::ptr;
+use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 
 use super::exports::Outcome;
-use crate::runtime::backend::{Address, Backend, Handle, Space};
-use crate::runtime::backends::cpu::Cpu;
+use crate::runtime::backend::{Address, Handle, Space};
 use crate::runtime::backends::gpu::Vendor;
 
 pub(super) const INVALID_VALUE: c_int = 1;
@@ -19,6 +19,7 @@ const NOT_READY: c_int = 600;
 const ILLEGAL_ADDRESS: c_int = 700;
 pub(super) const FORBIDDEN_BY_CAPTURE: c_int = 900;
 
+const CAPACITY_BYTES: usize = 16 << 30;
 /// What memory holds before its first write and after it is freed.
 const POISON: u8 = 0x5a;
 
@@ -75,6 +76,7 @@ pub struct Ledger {
 pub(super) struct Card {
     pub(super) id: c_int,
     pub(super) model: Model,
+    /// Nothing may wait on rayon under this lock, since rayon's threads take it too.
     pub(super) state: Mutex<State>,
 }
 
@@ -99,7 +101,7 @@ pub(super) struct State {
     queues: Vec<Queue>,
     allocations: HashMap<usize, (Space, usize)>,
     pub(super) ledger: Ledger,
-    /// Of device memory, if it is not that of the host.
+    /// Of device memory, if it is less than usual.
     pub(super) capacity: Option<usize>,
     pub(super) planned: Option<(Fault, usize)>,
     pub(super) has_struck: bool,
@@ -158,7 +160,7 @@ impl State {
 
     fn check_room(&mut self, space: Space, bytes: usize) -> Outcome {
         let needed = self.ledger.device_bytes + bytes;
-        let is_over = space == Space::Device && self.capacity.is_some_and(|most| needed > most);
+        let is_over = space == Space::Device && needed > self.capacity.unwrap_or(CAPACITY_BYTES);
         if self.strikes(Fault::Full) || is_over {
             self.ledger.denied_bytes = bytes;
             return Err(OUT_OF_MEMORY);
@@ -169,9 +171,12 @@ impl State {
     pub(super) fn allocate(&mut self, space: Space, bytes: usize) -> Outcome<Address> {
         self.fail_with_planned_code()?;
         self.check_room(space, bytes)?;
-        let address = Cpu.allocate(space, bytes).ok().flatten().ok_or(OUT_OF_MEMORY)?;
-        // SAFETY: the memory is new.
-        unsafe { address.pointer::<u8>().write_bytes(POISON, bytes) };
+        // SAFETY: `bytes` is not 0, and the memory is new.
+        let address = unsafe {
+            let memory = NonNull::new(alloc::alloc(layout(bytes))).ok_or(OUT_OF_MEMORY)?;
+            memory.write_bytes(POISON, bytes);
+            Address::of(memory.as_ptr())
+        };
         self.allocations.insert(address.0, (space, bytes));
         *self.held(space) += bytes;
         Ok(address)
@@ -186,7 +191,7 @@ impl State {
         // SAFETY: passed on to the caller.
         unsafe {
             std::hint::black_box(address.pointer::<u8>()).write_bytes(POISON, bytes);
-            Cpu.free(space, address, bytes);
+            alloc::dealloc(address.pointer(), layout(bytes));
         }
     }
 
@@ -273,6 +278,10 @@ impl State {
             }
         }
     }
+}
+
+fn layout(bytes: usize) -> Layout {
+    Layout::from_size_align(bytes, 64).expect("the size is within the capacity")
 }
 
 /// Handles count from 1, since null is the default stream.

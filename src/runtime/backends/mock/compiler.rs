@@ -1,4 +1,4 @@
-//! The mock of hipRTC and NVRTC. Its machine code is a few lines that name one of the CPU's modules.
+//! The mock of hipRTC and NVRTC. Its machine code is a few lines that name a module of the CPU's.
 
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_int};
@@ -78,15 +78,20 @@ unsafe fn text<'a>(text: *const c_char) -> &'a str {
 exports! {
     pub(super) fn find, through report;
 
-    hiprtcVersion | nvrtcVersion(major: *mut c_int, minor: *mut c_int) { (*major, *minor) = (13, 0) }
+    hiprtcVersion | nvrtcVersion(major: *mut c_int, minor: *mut c_int) {
+        (*major, *minor) = (13, 0);
+    }
     nvrtcGetNumSupportedArchs(count: *mut c_int) { *count = TARGETS_OF_13.len() as c_int }
     nvrtcGetSupportedArchs(targets: *mut [c_int; 3]) { *targets = TARGETS_OF_13 }
     hiprtcCreateProgram | nvrtcCreateProgram(
-        unit: *mut *mut Unit, source: *const c_char, name: *const c_char, _: c_int, _: usize, _: usize,
+        unit: *mut *mut Unit, source: *const c_char, name: *const c_char,
+        _: c_int, _: usize, _: usize,
     ) {
         *unit = Box::into_raw(Box::new(Unit::new(text(name), text(source))));
     }
-    hiprtcCompileProgram | nvrtcCompileProgram(unit: &mut Unit, count: c_int, options: *const *const c_char) {
+    hiprtcCompileProgram | nvrtcCompileProgram(
+        unit: &mut Unit, count: c_int, options: *const *const c_char,
+    ) {
         let options = (0..count as usize).map(|index| text(*options.add(index)));
         unit.compile(&options.collect::<Vec<_>>());
     }

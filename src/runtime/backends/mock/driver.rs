@@ -152,7 +152,6 @@ unsafe fn launch(
         if skip.pointer::<u32>().as_ref().is_none_or(|&flag| flag == 0) {
             let call =
                 Call::new(&Grid { kernel, name: "", groups, group_threads, parameters, skip });
-            // Work runs under the lock, so it must not wait on rayon.
             (0..groups).for_each(|group| call.run(group));
         }
     })
@@ -201,7 +200,9 @@ exports! {
         CURRENT.set(id);
     }
     cuDevicePrimaryCtxRetain(context: *mut usize, id: c_int) { *context = id as usize + 1 }
-    cuCtxPushCurrent_v2(context: usize) { assert_eq!(CURRENT.replace(context as c_int - 1), NO_CARD) }
+    cuCtxPushCurrent_v2(context: usize) {
+        assert_eq!(CURRENT.replace(context as c_int - 1), NO_CARD);
+    }
     cuCtxPopCurrent_v2(context: *mut usize) { *context = CURRENT.replace(NO_CARD) as usize + 1 }
     hipThreadExchangeStreamCaptureMode | cuThreadExchangeStreamCaptureMode(mode: *mut c_int) {
         *mode = CAPTURE_MODE.replace(*mode);
@@ -220,7 +221,9 @@ exports! {
         current_unless_captured()?.free(Space::Pinned, address);
     }
     hipMemcpyHtoDAsync | hipMemcpyDtoHAsync | hipMemcpyDtoDAsync | cuMemcpyHtoDAsync_v2
-    | cuMemcpyDtoHAsync_v2 | cuMemcpyDtoDAsync_v2(to: Address, from: Address, bytes: usize, stream: Handle) {
+    | cuMemcpyDtoHAsync_v2 | cuMemcpyDtoDAsync_v2(
+        to: Address, from: Address, bytes: usize, stream: Handle,
+    ) {
         run(stream, move || to.pointer::<u8>().copy_from_nonoverlapping(from.pointer(), bytes))?;
     }
     hipMemsetD8Async | cuMemsetD8Async(to: Address, value: u8, bytes: usize, stream: Handle) {
@@ -256,7 +259,9 @@ exports! {
         LOADED_MODULES.set(LOADED_MODULES.get() + 1);
         *module = Box::into_raw(Box::new(compiler::decode(code.to_str().unwrap())));
     }
-    hipModuleGetFunction | cuModuleGetFunction(kernel: *mut Handle, module: &Module, name: *const c_char) {
+    hipModuleGetFunction | cuModuleGetFunction(
+        kernel: *mut Handle, module: &Module, name: *const c_char,
+    ) {
         *kernel = module.kernel(CStr::from_ptr(name).to_str().unwrap()).ok_or(NOT_FOUND)?;
     }
     hipModuleLaunchKernel | cuLaunchKernel(

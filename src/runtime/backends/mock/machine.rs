@@ -42,7 +42,8 @@ pub(super) fn bare_system() -> &'static System {
     &BARE
 }
 
-/// Mock code goes only to a cache that a test has named, and no result arrives while it is watched for.
+/// Mock code goes only to a cache that a test has named. Watching for a result is of no use, since
+/// work runs only in a wait.
 fn system(root: &Path, open: fn(&Path) -> Result<Library, String>) -> System {
     System { root: root.into(), open, caches: None, longest_watch: Duration::ZERO }
 }

@@ -1,8 +1,8 @@
 //! A stand-in for a GPU, for this crate's own tests.
 //!
 //! It takes the place of the vendors' libraries, so the real GPU back end runs on top of it, and it
-//! runs the CPU's kernels. Its streams run work only when something waits for it, so a missing order
-//! between two streams gives a wrong result every time. Any of its calls can be made to fail.
+//! runs the CPU's kernels. Its streams run work only when something waits for it, so a missing
+//! order between two streams gives a wrong result every time. Any of its calls can be made to fail.
 
 mod card;
 mod compiler;
