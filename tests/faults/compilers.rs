@@ -1,9 +1,9 @@
-//! Options that reach the compilers through the environment.
+//! Options that reach hipRTC through the environment.
 
 use gpusparse::mock::Model;
 use gpusparse::{DeviceVector, Error, Result};
 
-use crate::machine::{CUDA, Machine, ROCM};
+use crate::machine::{Machine, ROCM};
 
 fn load_one_program() -> Result<()> {
     DeviceVector::upload(&[1.0])?.scale(2.0)
@@ -11,31 +11,25 @@ fn load_one_program() -> Result<()> {
 
 #[test]
 fn code_that_was_compiled_under_other_settings_is_not_reused() {
-    let amd = [
+    let machine =
+        Machine::with(&[Model::AMD]).files(&ROCM).variable("GPUSPARSE_CACHE_DIR", "/cache");
+    let cache = machine.root.join("cache");
+    let expect_files = |machine: &Machine, count| {
+        machine.run(|| {
+            load_one_program().map(|()| assert_eq!(cache.read_dir().unwrap().count(), count))
+        });
+    };
+    expect_files(&machine, 1);
+    let (mut machine, mut count) = (machine.variable("UNRELATED", "-ffast-math"), 1);
+    expect_files(&machine, count);
+    for variable in [
         "HIPRTC_COMPILE_OPTIONS_APPEND",
         "HIPRTC_LINK_OPTIONS_APPEND",
         "AMD_COMGR_DRIVER_OPTIONS_APPEND",
-    ];
-    for (model, files, variables) in
-        [(Model::AMD, ROCM, &amd[..]), (Model::NVIDIA, CUDA, &["NVRTC_APPEND_FLAGS"])]
-    {
-        let machine =
-            Machine::with(&[model]).files(&files).variable("GPUSPARSE_CACHE_DIR", "/cache");
-        let cache = machine.root.join("cache");
-        let expect_files = |machine: &Machine, count| {
-            machine.run(|| {
-                load_one_program().map(|()| assert_eq!(cache.read_dir().unwrap().count(), count))
-            });
-        };
-        expect_files(&machine, 1);
-        let mut machine = machine.variable("UNRELATED", "-ffast-math");
-        expect_files(&machine, 1);
-        let mut count = 1;
-        for variable in variables {
-            for value in ["-ffast-math", "-O1"] {
-                (machine, count) = (machine.variable(variable, value), count + 1);
-                expect_files(&machine, count);
-            }
+    ] {
+        for value in ["-ffast-math", "-O1"] {
+            (machine, count) = (machine.variable(variable, value), count + 1);
+            expect_files(&machine, count);
         }
     }
 }

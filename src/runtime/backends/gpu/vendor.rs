@@ -72,7 +72,7 @@ impl Vendor {
         }
     }
 
-    /// The settings in the environment that change the code that the compiler makes.
+    /// The settings in the environment that change the code that the compiler makes. NVRTC has none.
     pub(super) fn compiler_settings(self) -> String {
         settings(self.pick(
             &[
@@ -81,7 +81,7 @@ impl Vendor {
                 "AMD_COMGR_DRIVER_OPTIONS_APPEND",
                 "GPU_ENABLE_WGP_MODE",
             ],
-            &["NVRTC_APPEND_FLAGS"],
+            &[],
         ))
     }
 
