@@ -32,10 +32,14 @@ pub use formats::{
     BlockLayout, BlockShape, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceTriplets,
     DeviceVector, HybWidth,
 };
+#[cfg(feature = "faer")]
+pub use interop::WithAdjoint;
 pub use interop::{
     CsrParts, GebsrParts, HostMatrix, HybParts, IndexBase, PartsIndex, RawCsr, RawGebsr, RawHyb,
     RawOffsets,
 };
+#[cfg(feature = "nalgebra")]
+pub use nalgebra_sparse;
 pub use num_complex::{Complex32, Complex64};
 pub use product::{Operator, Optimized, OptimizedFormat};
 #[cfg(feature = "test-hooks")]
@@ -43,3 +47,4 @@ pub use product::{Operator, Optimized, OptimizedFormat};
 pub use runtime::mock;
 pub use runtime::{Device, MemoryUsage};
 pub use scalar::Scalar;
+pub use sprs;

@@ -1,8 +1,10 @@
-//! To and from faer's sparse matrices.
+//! To and from faer's sparse and dense types.
 
 use faer::sparse::{SparseRowMat, SparseRowMatRef, SymbolicSparseRowMat};
-use gpusparse::{DeviceCsr, Result};
+use faer::{Col, ColRef, Mat, MatRef, col};
+use gpusparse::{Complex32, DeviceCsr, DeviceMatrix, DeviceVector, Result};
 
+use crate::support::assert_fails;
 use crate::support::catalogue::*;
 use crate::support::checks::*;
 
@@ -52,4 +54,52 @@ fn rows_may_be_unsorted_have_gaps_or_start_late() -> Result<()> {
         assert_csr(&DeviceCsr::upload(&host.into_transpose())?, &expected.transpose())?;
     }
     Ok(())
+}
+
+#[test]
+fn dense_matrices_with_any_strides_keep_their_elements_in_place() -> Result<()> {
+    let matrix = Mat::from_fn(5, 7, |row, col| Complex32::new(row as f32, col as f32));
+    let views = [
+        matrix.as_ref(),
+        matrix.transpose(),
+        matrix.reverse_rows(),
+        matrix.transpose().reverse_rows_and_cols(),
+        matrix.submatrix(1, 2, 3, 4),
+        matrix.subcols(3, 1),
+        matrix.subrows(3, 1),
+        matrix.subrows(3, 1).transpose(),
+        matrix.subrows(0, 0),
+        matrix.subcols(0, 0),
+        MatRef::from_repeated_col(matrix.col(2), 3),
+    ];
+    for view in views {
+        let uploaded = DeviceMatrix::from_faer(view)?;
+        let row_major: Vec<_> = view.row_iter().flat_map(|row| row.iter().copied()).collect();
+        assert_eq!((uploaded.shape(), uploaded.to_vec()?), (view.shape(), row_major));
+        assert_eq!(uploaded.to_faer()?, view);
+    }
+    assert_eq!(Mat::try_from(DeviceMatrix::from(&matrix))?, matrix);
+    Ok(())
+}
+
+#[test]
+fn columns_go_in_with_any_stride_and_out() -> Result<()> {
+    let (column, matrix) = (col![1.0, 2.0, 3.0], Mat::from_fn(3, 3, |i, j| (3 * i + j) as f64));
+    let diagonal = matrix.diagonal().column_vector();
+    for view in [column.as_ref(), column.reverse_rows(), column.subrows(0, 0), diagonal] {
+        let uploaded = DeviceVector::from_faer(view)?;
+        assert_eq!(uploaded.to_vec()?, view.iter().copied().collect::<Vec<_>>());
+        assert_eq!(uploaded.to_faer()?, view);
+    }
+    assert_eq!(Col::try_from(DeviceVector::from(&column))?, column);
+    Ok(())
+}
+
+#[test]
+fn a_repeating_view_that_memory_cannot_hold_is_an_error() {
+    assert_fails!(DeviceVector::from_faer(ColRef::from_repeated_ref(&1.0, 1 << 50)), OutOfMemory);
+    let repeated =
+        |rows, cols| DeviceMatrix::from_faer(MatRef::from_repeated_ref(&1.0, rows, cols));
+    assert_fails!(repeated(1 << 30, 1 << 30), OutOfMemory);
+    assert_fails!(repeated(1 << 40, 1 << 40), ShapeTooLarge);
 }

@@ -13,12 +13,17 @@ mod devices;
 mod errors;
 mod gebsr;
 mod hyb;
+#[cfg(feature = "argmin")]
+mod interop_argmin;
 #[cfg(feature = "faer")]
 mod interop_faer;
+#[cfg(feature = "faer")]
+mod interop_faer_solvers;
 #[cfg(feature = "nalgebra")]
 mod interop_nalgebra;
 #[cfg(feature = "ndarray")]
 mod interop_ndarray;
+mod interop_ordering;
 mod interop_sprs;
 mod large;
 mod optimize;
