@@ -1,5 +1,5 @@
 //! Reads the kernels once, and makes everything else that depends on them: their text for the GPU
-//! compilers, their code for the CPU and the simulator, and their interfaces in Rust.
+//! compilers and the simulator, their code for the CPU, and their interfaces in Rust.
 
 #[path = "build/bindings.rs"]
 mod bindings;
@@ -32,9 +32,7 @@ fn main() -> io::Result<()> {
         _ => true,
     });
 
-    host::CPU.compile(programs.iter().filter(|it| it.file.folder() != "simulator"), &out)?;
-    if has_feature("SIMULATOR") {
-        host::SIMULATORS.iter().try_for_each(|simulator| simulator.compile(&programs, &out))?;
-    }
+    host::compile(programs.iter().filter(|it| it.file.folder() != "simulator"), &out)?;
+    println!("cargo::rustc-env=GPUSPARSE_HOST_FLAGS={}", host::FLAGS.join(" "));
     fs::write(out.join("kernels.rs"), bindings::generate(&sources, &programs))
 }

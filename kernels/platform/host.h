@@ -1,5 +1,5 @@
-// What every build by the host's compiler shares. The build script declares what it needs of the
-// standard library, and lists `host_kernel<name>` for each kernel.
+// What every build by the host's compiler shares. A program is compiled after standard.h, and
+// before a list of `host_kernel<name>` for each of its kernels.
 #pragma once
 
 #define FN [[maybe_unused, gnu::always_inline]] inline

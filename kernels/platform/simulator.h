@@ -1,5 +1,5 @@
-// The simulator: each thread is a fiber, and src/runtime/simulator/hooks.rs does the rest. The
-// compiler's sanitizers report every access to it.
+// The simulator: each thread is a fiber, and src/runtime/backends/simulator/hooks.rs does the rest.
+// The compiler's sanitizers report every access to it.
 #pragma once
 
 // Flattened, since the sanitizer does not see a struct that is copied into or out of a call.
@@ -25,7 +25,11 @@ void gpusparse_barrier(SourceLine caller);
 void gpusparse_wave_barrier(SourceLine caller);
 u64 gpusparse_vote(SourceLine caller, bool yes);
 u32 gpusparse_shuffle(SourceLine caller, u32 word, u32 from_lane);
-void gpusparse_atomic(void* address, u64 bytes);
+void gpusparse_atomic(SourceLine caller, void* address, u64 bytes);
+void gpusparse_shared_atomic(SourceLine caller, void* address, u64 bytes);
+void gpusparse_publish(SourceLine caller, u64* to, u64 word);
+u64 gpusparse_peek(SourceLine caller, u64 const* from);
+void gpusparse_pause(SourceLine caller);
 }
 
 // The site's address names the storage, so each instantiation has its own, as on a GPU.
@@ -53,31 +57,35 @@ FN u32 shuffle_word(u32 word, u32 from_lane, CALLER) {
   return gpusparse_shuffle(caller, word, from_lane);
 }
 
-// One fiber runs at a time, so a plain update is atomic.
-template <class T, class Update>
-[[gnu::noinline]] UNCHECKED T atomic_update(T* to, Update update) {
-  gpusparse_atomic(to, sizeof(T));
+// One fiber runs at a time, so a plain update is atomic. `check` is the hook for the kind of memory
+// that the update is meant for.
+template <auto check = gpusparse_atomic, class T, class Update>
+[[gnu::noinline]] UNCHECKED T atomic_update(T* to, Update update, CALLER) {
+  check(caller, to, sizeof(T));
   T old = *to;
   *to = update(old);
   return old;
 }
 
-template <class T>
-FN T atomic_add(T* to, std::type_identity_t<T> value) {
-  return atomic_update(to, [=](T old) { return old + value; });
+FN u32 shared_add(u32* to, u32 value, CALLER) {
+  return atomic_update<gpusparse_shared_atomic>(to, [=](u32 old) { return old + value; }, caller);
 }
-FN void atomic_or(u32* to, u32 value) {
-  atomic_update(to, [=](u32 old) { return old | value; });
+FN void shared_or(u32* to, u32 value, CALLER) {
+  atomic_update<gpusparse_shared_atomic>(to, [=](u32 old) { return old | value; }, caller);
 }
-FN void atomic_max(u64* to, u64 value) {
-  atomic_update(to, [=](u64 old) { return old < value ? value : old; });
-}
-FN u32 shared_add(u32* to, u32 value) { return atomic_add(to, value); }
-FN void shared_or(u32* to, u32 value) { atomic_or(to, value); }
 
-FN void publish(u64* to, u64 word) {
-  atomic_update(to, [=](u64) { return word; });
+template <class T>
+FN T atomic_add(T* to, std::type_identity_t<T> value, CALLER) {
+  return atomic_update(to, [=](T old) { return old + value; }, caller);
 }
-FN u64 peek(u64 const* from) { return atomic_add(const_cast<u64*>(from), 0); }
-FN void pause() {}
+FN void atomic_or(u32* to, u32 value, CALLER) {
+  atomic_update(to, [=](u32 old) { return old | value; }, caller);
+}
+FN void atomic_max(u64* to, u64 value, CALLER) {
+  atomic_update(to, [=](u64 old) { return old < value ? value : old; }, caller);
+}
+
+FN void publish(u64* to, u64 word, CALLER) { gpusparse_publish(caller, to, word); }
+FN u64 peek(u64 const* from, CALLER) { return gpusparse_peek(caller, from); }
+FN void pause(CALLER) { gpusparse_pause(caller); }
 FN void post(i64* to, i64 word) { *to = word; }

@@ -1,4 +1,4 @@
-//! Kernels that the build script compiled for the host.
+//! Kernels that were compiled for the host.
 
 use std::ffi::c_void;
 
@@ -25,7 +25,11 @@ pub(in crate::runtime) fn find(modules: &[HostModule], instance: &Instance) -> R
     let wanted = (instance.program.name, instance.value_kind);
     let module = modules.iter().find(|&&(name, kind, _)| (name, kind) == wanted);
     let (_, _, kernels) = module.expect("the build script compiles every instantiation");
-    Ok(kernels.iter().map(|kernel| Handle(std::ptr::from_ref(kernel).cast_mut().cast())).collect())
+    Ok(handles(kernels))
+}
+
+pub(in crate::runtime) fn handles(kernels: &'static [HostKernel]) -> Vec<Handle> {
+    kernels.iter().map(|kernel| Handle(std::ptr::from_ref(kernel).cast_mut().cast())).collect()
 }
 
 /// A kernel with its arguments.
@@ -39,9 +43,9 @@ unsafe impl Sync for Call {}
 
 impl Call {
     /// # Safety
-    /// The grid's kernel came from [`find`].
+    /// The grid's kernel came from [`handles`].
     pub(in crate::runtime) unsafe fn new(grid: &Grid<'_>) -> Self {
-        // SAFETY: `find` made the handle from a static.
+        // SAFETY: `handles` made the handle from a static.
         let kernel = unsafe { &*grid.kernel.0.cast() };
         Self { kernel, arguments: grid.parameters.pointers() }
     }

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 use crate::error::Result;
 
 /// The folder that `GPUSPARSE_CACHE_DIR` names, else `gpusparse` in the user's cache folder.
-pub(super) fn folder() -> Option<PathBuf> {
+pub(in crate::runtime) fn folder() -> Option<PathBuf> {
     let named = std::env::var_os("GPUSPARSE_CACHE_DIR").filter(|folder| !folder.is_empty());
     named.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("gpusparse")))
 }

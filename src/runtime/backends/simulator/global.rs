@@ -5,6 +5,11 @@ use std::ops::Range;
 
 use parking_lot::RwLock;
 
+use crate::runtime::backend::Address;
+
+/// Unused bytes after each array, so that an access just outside one is not inside another.
+pub(super) const GAP_BYTES: usize = 1024;
+
 /// A device's allocations, and the callers' memory that it has borrowed. Those may overlap.
 #[derive(Default)]
 pub(super) struct Arrays(RwLock<Vec<Range<usize>>>);
@@ -32,33 +37,41 @@ impl<'a> GlobalMemory<'a> {
         Self { all, used: RefCell::default() }
     }
 
-    /// Fails with where `bytes` are, unless they are inside one array.
+    /// Whether `bytes` are inside one array.
     #[inline]
-    pub(super) fn check(&self, bytes: &Range<usize>) -> Result<(), String> {
-        if self.used.borrow().iter().any(|array| holds(array, bytes)) {
-            return Ok(());
-        }
-        self.look_up(bytes)
+    pub(super) fn holds(&self, bytes: &Range<usize>) -> bool {
+        let is_known = self.used.borrow().iter().any(|array| holds(array, bytes));
+        is_known || self.look_up(bytes)
     }
 
     #[cold]
-    fn look_up(&self, bytes: &Range<usize>) -> Result<(), String> {
+    fn look_up(&self, bytes: &Range<usize>) -> bool {
         let all = self.all.0.read();
-        if let Some(array) = all.iter().rfind(|array| holds(array, bytes)) {
-            self.used.borrow_mut().push(array.clone());
-            return Ok(());
-        }
-        let distance =
-            |array: &Range<usize>| bytes.start.abs_diff(bytes.start.clamp(array.start, array.end));
-        let nearest = all.iter().min_by_key(|array| distance(array));
-        Err(match nearest.filter(|array| distance(array) < super::GAP_BYTES) {
-            Some(array) => {
-                let offset = bytes.start.wrapping_sub(array.start).cast_signed();
-                format!("out of bounds, at byte {offset} of an array of {} bytes", array.len())
-            }
-            None => format!("out of bounds, at address {:#x}", bytes.start),
-        })
+        let array = all.iter().rfind(|array| holds(array, bytes));
+        self.used.borrow_mut().extend(array.cloned());
+        array.is_some()
     }
+
+    /// Where `address` is, for an error.
+    #[cold]
+    pub(super) fn locate(&self, address: usize) -> String {
+        let all = self.all.0.read();
+        let distance =
+            |array: &Range<usize>| address.abs_diff(address.clamp(array.start, array.end));
+        let nearest = all.iter().min_by_key(|array| distance(array));
+        match nearest.filter(|array| distance(array) < GAP_BYTES) {
+            Some(array) => {
+                let offset = address.wrapping_sub(array.start).cast_signed();
+                format!("at byte {offset} of an array of {} bytes", array.len())
+            }
+            None => format!("at address {address:#x}"),
+        }
+    }
+}
+
+#[inline]
+pub(super) fn span(address: Address, bytes: usize) -> Range<usize> {
+    address.0..address.0.saturating_add(bytes)
 }
 
 #[inline]

@@ -3,21 +3,25 @@
 //! `kernels/platform/simulator.h` declares the first kind. The compiler inserts calls of the others
 //! for its sanitizers, whose own run-time libraries are not linked.
 
-use super::fiber::{Stop, Thread};
-use super::shared::Access::{Atomic, Read, Write};
+use super::races::Access::{Atomic, Read, Write};
 use super::source::{SharedSite, SourceLine};
-use crate::runtime::Address;
+use super::thread::{Memory, Stop, Thread};
+use crate::runtime::backend::Address;
 
-/// Exports functions in which `$thread` is the calling thread.
+/// Defines `all`, which lists functions in which `$thread` is the calling thread.
 macro_rules! hooks {
-    ($thread:ident; $(fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $body:block)+) => {$(
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($argument: $type),*) $(-> $result)? {
-            // SAFETY: only kernels call this, and they run on fibers.
-            let $thread = unsafe { Thread::current() };
-            $body
+    ($thread:ident; $(fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $body:block)+) => {
+        /// The name and the address of each hook. Its arguments are integers and pointers, which
+        /// fill at most four words.
+        pub(super) fn all() -> Vec<(&'static str, *const ())> {
+            $(unsafe extern "C" fn $name($($argument: $type),*) $(-> $result)? {
+                // SAFETY: only kernels call this, and they run on fibers.
+                let $thread = unsafe { Thread::current() };
+                $body
+            })+
+            vec![$((stringify!($name), $name as *const ())),+]
         }
-    )+};
+    };
 }
 
 hooks! {
@@ -31,7 +35,15 @@ hooks! {
     fn gpusparse_shuffle(line: SourceLine, word: u32, from_lane: u32) -> u32 {
         thread.shuffle(line, word, from_lane as usize)
     }
-    fn gpusparse_atomic(at: Address, bytes: usize) { thread.check(Atomic, at, bytes) }
+    fn gpusparse_atomic(line: SourceLine, at: Address, bytes: usize) {
+        thread.check_atomic(line, Memory::Global, Atomic, at, bytes)
+    }
+    fn gpusparse_shared_atomic(line: SourceLine, at: Address, bytes: usize) {
+        thread.check_atomic(line, Memory::Shared, Atomic, at, bytes)
+    }
+    fn gpusparse_publish(line: SourceLine, to: Address, word: u64) { thread.publish(line, to, word) }
+    fn gpusparse_peek(line: SourceLine, from: Address) -> u64 { thread.peek(line, from) }
+    fn gpusparse_pause(line: SourceLine) { thread.stop(Stop::Pause(line)) }
 
     fn __tsan_read1(at: Address) { thread.check(Read, at, 1) }
     fn __tsan_read2(at: Address) { thread.check(Read, at, 2) }
@@ -59,7 +71,3 @@ hooks! {
         thread.fail(format!("division by zero at {line}"))
     }
 }
-
-/// Each translation unit calls this as the process starts.
-#[unsafe(no_mangle)]
-extern "C" fn __tsan_init() {}

@@ -1,57 +1,61 @@
 //! A device that runs kernels as a GPU would, one thread at a time, and checks every step.
 //!
-//! A launch fails at the first access out of bounds or out of alignment, race in shared memory,
-//! read of shared memory that nothing has written, or barrier or wave operation that only some
-//! threads reach. Races in global memory go unseen, unless the shuffled order changes a result.
+//! The [`compiler`] builds a program so that it calls the [`hooks`] at each access and each
+//! collective. A [`thread`] checks those calls, against the bounds of [`global`] and [`shared`]
+//! memory, for [`races`], and for [`waits`] that never end. The [`schedule`] decides who runs next.
+//! `docs/simulator.md` lists what is caught.
 
+mod compiler;
 mod fiber;
 mod global;
+mod group;
 mod hooks;
+mod races;
 mod schedule;
 mod shared;
 mod source;
 #[cfg(test)]
 mod tests;
+mod thread;
+mod turn;
+mod waits;
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 
 use super::cpu::Cpu;
-use super::cpu::kernel::{self, HostKernel, HostModule};
 use crate::error::{Error, Result, SetupError};
 use crate::runtime::backend::{Address, Backend, Direction, Grid, Handle, Space};
 use crate::runtime::device::Device;
-use crate::runtime::program::{Instance, ValueKind};
+use crate::runtime::program::Instance;
 use crate::runtime::tuning::Properties;
-use global::Arrays;
+use compiler::Compiler;
+use global::{Arrays, GAP_BYTES, span};
 use schedule::Processor;
 
 const SEED_VARIABLE: &str = "GPUSPARSE_SIMULATOR_SEED";
-/// Unused bytes after each array, so that an access just outside one is not inside another.
-const GAP_BYTES: usize = 1024;
+/// Launches that may run at once. Each maps thousands of stacks, and a process has few mappings.
+const PROCESSORS: usize = 8;
 /// Fills new memory: a NaN in both precisions, and far out of range as an index or offset.
 const POISON: u32 = 0x7FFA_5A5A;
 
 /// The simulator with waves of 32 or 64 lanes.
 pub(in crate::runtime) fn device(wave_width: usize) -> Result<Device, SetupError> {
-    static DEVICES: [LazyLock<Result<Device, SetupError>>; 2] = [
-        LazyLock::new(|| open(32, include!(concat!(env!("OUT_DIR"), "/sim32_modules.rs")))),
-        LazyLock::new(|| open(64, include!(concat!(env!("OUT_DIR"), "/sim64_modules.rs")))),
-    ];
+    static DEVICES: [LazyLock<Result<Device, SetupError>>; 2] =
+        [LazyLock::new(|| open(32)), LazyLock::new(|| open(64))];
     DEVICES[usize::from(wave_width == 64)].clone()
 }
 
-fn open(wave_width: usize, modules: Vec<HostModule>) -> Result<Device, SetupError> {
+fn open(wave_width: usize) -> Result<Device, SetupError> {
     let name = format!("sim{wave_width}");
+    let unavailable = |reason| SetupError::Unavailable { device: name.clone(), reason };
     let seed = std::env::var_os(SEED_VARIABLE).map_or(Ok(0), |seed| seed.to_string_lossy().parse());
-    let seed = seed.map_err(|error| SetupError::Unavailable {
-        device: name.clone(),
-        reason: format!("{SEED_VARIABLE} is no seed: {error}"),
-    })?;
-    let (arrays, idle) = Default::default();
-    let simulator = Simulator { name: name.clone(), wave_width, seed, modules, arrays, idle };
+    let seed = seed.map_err(|error| unavailable(format!("{SEED_VARIABLE} is no seed: {error}")))?;
+    let compiler = Compiler::find(wave_width).map_err(unavailable)?;
+    let (arrays, processors) = Default::default();
+    let simulator =
+        Simulator { name: name.clone(), wave_width, seed, compiler, arrays, processors };
     let description = format!("simulator with waves of {wave_width} lanes (seed {seed})");
     Ok(Device::new(name, description, Box::new(simulator)))
 }
@@ -60,10 +64,10 @@ struct Simulator {
     name: String,
     wave_width: usize,
     seed: u64,
-    modules: Vec<HostModule>,
+    compiler: Compiler,
     arrays: Arrays,
     /// Kept between launches, since mapping the stacks takes longer than most kernels.
-    idle: Mutex<Vec<Processor>>,
+    processors: [Mutex<Processor>; PROCESSORS],
 }
 
 impl Backend for Simulator {
@@ -75,6 +79,7 @@ impl Backend for Simulator {
         let like_a_gpu = Properties {
             unit_shared_bytes: 64 << 10,
             wave_width: self.wave_width,
+            specialises: true,
             ..Cpu.properties()
         };
         like_a_gpu.shrunk()
@@ -138,23 +143,19 @@ impl Backend for Simulator {
     }
 
     fn load(&self, instance: &Instance) -> Result<Vec<Handle>> {
-        kernel::find(&self.modules, instance)
+        self.compiler.load(instance)
     }
 
     /// Reports a fault at once and not in `synchronize`, so that the device stays usable.
     unsafe fn launch(&self, _: Handle, grid: &Grid<'_>) -> Result<()> {
-        let mut processor = self.idle.lock().pop().unwrap_or_default();
+        let idle = self.processors.iter().find_map(Mutex::try_lock);
+        let mut processor = idle.unwrap_or_else(|| self.processors[0].lock());
         // SAFETY: the kernel came from `load`, and the caller vouches for the arguments.
-        let outcome = unsafe { processor.run(self, grid) };
-        self.idle.lock().push(processor);
+        let outcome = unsafe { processor.run(grid, &self.arrays, self.wave_width, self.seed) };
         outcome.map_err(|reason| Error::Driver {
             device: self.name.clone(),
             call: grid.name,
             reason,
         })
     }
-}
-
-fn span(address: Address, bytes: usize) -> Range<usize> {
-    address.0..address.0.saturating_add(bytes)
 }
