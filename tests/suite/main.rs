@@ -26,6 +26,7 @@ mod product;
 mod prune;
 mod raw;
 mod refresh;
+mod small_device;
 mod transpose;
 mod triplets;
 mod worked_examples;

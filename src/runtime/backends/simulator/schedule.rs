@@ -9,14 +9,16 @@ use fastrand::Rng;
 use super::global::{Arrays, span};
 use super::group::{Group, Launch};
 use super::shared::ARENA_BYTES;
-use super::turn::{Resident, shuffled};
+use super::turn::{Resident, Turn, shuffled};
 use crate::runtime::backend::{Address, Grid};
 use crate::runtime::backends::cpu::kernel::Call;
 
 const STACK_BYTES: usize = 128 << 10;
-/// The number of groups in flight changes at random between this and 1, which is all that a CPU
-/// with one core has.
+/// The room for groups starts at 1, as on a CPU with one core, and changes at random up to this.
 const MOST_IN_FLIGHT: usize = 4;
+/// It changes when a group ends, or after so many turns without a pause. So long-lived groups get
+/// company, but waiting ones do not.
+const STEADY_TURNS: usize = 8;
 
 /// What it takes to run one launch at a time.
 #[derive(Default)]
@@ -62,7 +64,7 @@ impl Processor {
 
 fn run_groups(groups: usize, mut free: Vec<Resident<'_>>, random: &mut Rng) -> Result<(), String> {
     let (mut unstarted, mut running) = (shuffled(groups, random), Vec::new());
-    let mut room = random.usize(1..=MOST_IN_FLIGHT);
+    let (mut room, mut busy_turns) = (1, 0);
     loop {
         while running.len() < room
             && let Some(index) = unstarted.pop()
@@ -73,16 +75,20 @@ fn run_groups(groups: usize, mut free: Vec<Resident<'_>>, random: &mut Rng) -> R
         }
         let Some(at) = random.choice(0..running.len()) else { return Ok(()) };
         let index = running[at].group.index.get();
-        if running[at].take_turn(random).map_err(|problem| format!("group {index}, {problem}"))? {
-            free.push(running.swap_remove(at));
-            room = random.usize(1..=MOST_IN_FLIGHT);
-        } else if running.iter().all(Resident::is_stuck) {
-            let waits: Vec<String> = running.iter().map(Resident::describe_wait).collect();
-            return Err(format!(
-                "endless wait, while {} of {groups} groups have not started: {}",
-                unstarted.len(),
-                waits.join("; ")
-            ));
+        let turn = running[at].take_turn(random);
+        match turn.map_err(|problem| format!("group {index}, {problem}"))? {
+            Turn::Paused if running.iter().all(Resident::is_stuck) => break,
+            Turn::Paused => continue,
+            Turn::Busy if busy_turns < STEADY_TURNS => {
+                busy_turns += 1;
+                continue;
+            }
+            Turn::Busy => {}
+            Turn::Last => free.push(running.swap_remove(at)),
         }
+        (room, busy_turns) = (random.usize(1..=MOST_IN_FLIGHT), 0);
     }
+    let waits: Vec<String> = running.iter().map(Resident::describe_wait).collect();
+    let (left, waits) = (unstarted.len(), waits.join("; "));
+    Err(format!("endless wait, while {left} of {groups} groups have not started: {waits}"))
 }

@@ -30,6 +30,14 @@ impl State {
     }
 }
 
+/// How a group's turn went.
+pub(super) enum Turn {
+    Busy,
+    /// Some thread waits.
+    Paused,
+    Last,
+}
+
 /// A group in flight.
 pub(super) struct Resident<'a> {
     pub(super) group: &'a Group<'a>,
@@ -54,8 +62,7 @@ impl<'a> Resident<'a> {
         Self { group, waves, pause: (0, Stop::End) }
     }
 
-    /// Returns whether the group has ended.
-    pub(super) fn take_turn(&mut self, random: &mut Rng) -> Result<bool, String> {
+    pub(super) fn take_turn(&mut self, random: &mut Rng) -> Result<Turn, String> {
         let Group { launch, clock, waits, .. } = self.group;
         let lanes = shuffled(launch.wave_width, random);
         for index in shuffled(self.waves.len(), random) {
@@ -64,17 +71,19 @@ impl<'a> Resident<'a> {
         if let Some(pause) = self.waves.iter().find_map(|wave| wave.thread_in(State::Waiting)) {
             self.pause = pause;
             waits.note_paused_turn(&launch.progress);
+            return Ok(Turn::Paused);
         }
         if !self.waves.iter().all(|wave| wave.has_arrived) {
-            return Ok(false);
+            return Ok(Turn::Busy);
         }
         let place = meet("wave", self.waves.iter().map(|wave| &wave.stops[0]), 0)?;
         self.waves.iter_mut().for_each(|wave| wave.has_arrived = false);
         if place == Stop::End {
             launch.progress.advance();
+            return Ok(Turn::Last);
         }
         clock.pass_barrier();
-        Ok(place == Stop::End)
+        Ok(Turn::Busy)
     }
 
     pub(super) fn is_stuck(&self) -> bool {
