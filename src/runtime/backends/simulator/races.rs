@@ -192,7 +192,7 @@ impl History {
         let mut byte = bytes.start;
         while byte < bytes.end {
             let page = self.pages.entry(byte / PAGE_BYTES).or_insert_with(Page::new);
-            if page.shift > 0 && (bytes.start | bytes.end) % WORD_BYTES > 0 {
+            if page.shift > 0 && !(bytes.start | bytes.end).is_multiple_of(WORD_BYTES) {
                 page.split_words();
             }
             let end = bytes.end.min((byte + 1).next_multiple_of(PAGE_BYTES));

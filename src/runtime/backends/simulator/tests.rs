@@ -14,15 +14,15 @@ type Kernel = fn(Launch<'_>, usize, &mut Buffer<u32>) -> Result<()>;
 type CopyKernel = fn(Launch<'_>, usize, &Buffer<u32>, &mut Buffer<u32>) -> Result<()>;
 type BoardKernel = fn(Launch<'_>, usize, Board<'_>) -> Result<()>;
 
-/// A kernel as one of those types.
+/// A kernel as one of those types. A `$size` is its argument after `faulty`.
 macro_rules! kernel {
-    // SAFETY: the arrays have a word per thread, and the simulator stops at a bad access.
-    ($name:ident) => {
-        |launch, faulty, out| unsafe { $name(launch, faulty, out) }
+    ($name:ident $(, $size:expr)?) => {
+        // SAFETY: the arrays have a word per thread, and the simulator stops at a bad access.
+        |launch, faulty, out| unsafe { $name(launch, faulty, $($size,)? out) }
     };
-    // SAFETY: as above.
-    (copying $name:ident) => {
-        |launch, faulty, from, out| unsafe { $name(launch, faulty, from, out) }
+    (copying $name:ident $(, $size:expr)?) => {
+        // SAFETY: as above.
+        |launch, faulty, from, out| unsafe { $name(launch, faulty, $($size,)? from, out) }
     };
 }
 
@@ -305,9 +305,7 @@ fn a_lane_may_wait_for_another_wave_but_holds_up_its_own() {
 
 #[test]
 fn persistent_groups_may_wait_in_whole_waves_but_not_for_their_own_lanes() {
-    // SAFETY: the board has a word for each thread of each ticket.
-    let kernel: BoardKernel =
-        |launch, faulty, board| unsafe { chain_waves(launch, faulty, GROUPS, board) };
+    let kernel: BoardKernel = kernel!(chain_waves, GROUPS);
     let phrases = ["the peek at simulator/faults.hip:", "waits for another lane of its own wave"];
     for groups in [1, 3, 7] {
         assert_lanes_caught(groups, kernel, &phrases);
@@ -316,9 +314,7 @@ fn persistent_groups_may_wait_in_whole_waves_but_not_for_their_own_lanes() {
 
 #[test]
 fn persistent_groups_share_the_tickets() {
-    // SAFETY: the board has a word for each group.
-    let kernel: BoardKernel =
-        |launch, faulty, board| unsafe { count_tickets(launch, faulty, 200, board) };
+    let kernel: BoardKernel = kernel!(count_tickets, 200);
     for stream in streams() {
         assert_fault(fill_board(stream, 3, kernel, true), &["races with another group's"]);
         let counts = fill_board(stream, 3, kernel, false).unwrap();
@@ -350,9 +346,7 @@ fn groups_may_share_a_word_but_not_a_byte() {
 
 #[test]
 fn a_barrier_does_not_hide_the_reads_of_other_groups() {
-    // SAFETY: the board has more words than there are groups.
-    let kernel: BoardKernel =
-        |launch, faulty, board| unsafe { read_in_groups(launch, faulty, GROUPS, board) };
+    let kernel: BoardKernel = kernel!(read_in_groups, GROUPS);
     assert_board_caught(kernel, &["write races with another group's read"], |word| {
         (word > 0).into()
     });
@@ -376,17 +370,13 @@ fn each_atomic_is_for_one_kind_of_memory() {
 
 #[test]
 fn a_fault_in_the_narrow_variant_alone_is_caught() {
-    // SAFETY: the arrays have a word per thread, and the simulator stops at a bad access.
-    let kernel: CopyKernel =
-        |launch, faulty, from, out| unsafe { copy_scaled(launch, faulty, 25, from, out) };
+    let kernel: CopyKernel = kernel!(copying copy_scaled, 25);
     assert_variant_caught(kernel, &["copy_scaled", "read out of bounds"], |thread| thread);
 }
 
 #[test]
 fn a_fault_in_a_specialised_variant_alone_is_caught() {
-    // SAFETY: the arrays have a word per thread.
-    let kernel: CopyKernel =
-        |launch, faulty, from, out| unsafe { rotate_by(launch, faulty, 1, from, out) };
+    let kernel: CopyKernel = kernel!(copying rotate_by, 1);
     assert_variant_caught(kernel, &["rotate_by", "shared `staged`"], |thread| (thread + 1) % GROUP);
 }
 
