@@ -1,19 +1,23 @@
 //! What each case is compared with on an NVIDIA card: cuSPARSE, or a plain copy for a transfer.
 //!
 //! cuSPARSE gets every advantage: its outputs and buffers exist beforehand, its preprocessing is
-//! not timed, and its fastest algorithm counts. Its products are checked in full. Of its
-//! conversions, the counts of blocks and kept entries are checked; `tests/cusparse.rs` compares
-//! the blocks themselves.
+//! not timed, and its fastest algorithm counts. Its products with dense operands are checked in
+//! full. Of its sparse results, the counts of blocks and entries are checked; `tests/cusparse.rs`
+//! compares the blocks themselves.
 
+mod algebra;
 mod conversions;
+mod generic;
 mod products;
 
 use bytemuck::Pod;
 use cudarc::cusparse::sys;
 
+use crate::algebra::{Algebra, moved};
 use crate::case::Case;
 use crate::cusparse::{Array, Card, Cusparse, Outcome};
-use crate::input::Input;
+use crate::form::Form;
+use crate::input::{Input, SPMM_COLUMNS};
 use crate::timer::{Queue, median_of_few};
 
 impl Queue for Card {
@@ -48,15 +52,26 @@ impl Peer {
             (Case::Upload(_), _) => self.plain_upload(csr.bytes()),
             (Case::Download(_), _) => self.plain_download(csr.bytes()),
             (Case::ToGebsr(block), Some(cusparse)) => conversions::to_gebsr(cusparse, csr, block),
-            (Case::GebsrToCsr(block), Some(cusparse)) => conversions::to_csr(cusparse, csr, block),
+            (Case::ToCsr(Form::Gebsr(block)), Some(cusparse)) => {
+                conversions::to_csr(cusparse, csr, block)
+            }
             (Case::Compress(tol), Some(cusparse)) => conversions::prune(cusparse, csr, tol),
             (Case::Transpose, Some(cusparse)) => conversions::transpose(cusparse, csr),
             (Case::Triplets, Some(cusparse)) => conversions::sort_triplets(cusparse, input),
-            (Case::SpmvCsr | Case::SpmvHyb | Case::SpmvOptimized, Some(cusparse)) => {
-                products::spmv(cusparse, input)
+            (Case::Spmv(Form::Gebsr(block)), Some(cusparse)) => {
+                products::bsrmv(cusparse, input, block)
             }
-            (Case::SpmvGebsr(block), Some(cusparse)) => products::bsrmv(cusparse, input, block),
-            (Case::Spmm, Some(cusparse)) => products::spmm(cusparse, input),
+            (Case::Spmv(_), Some(cusparse)) => products::spmv(cusparse, input),
+            (Case::Spmm(Form::Csr, SPMM_COLUMNS), Some(cusparse)) => {
+                products::spmm(cusparse, input)
+            }
+            (Case::Algebra(Algebra::Sum), Some(cusparse)) => {
+                algebra::sum(cusparse, csr, &moved(csr)?)
+            }
+            (Case::Algebra(Algebra::Product(factors)), Some(cusparse)) => {
+                let [a, b] = factors.of(input)?;
+                algebra::product(cusparse, &a, &b)
+            }
             _ => return Ok(None),
         };
         seconds.map(Some)
