@@ -42,6 +42,14 @@ HOT_KERNEL mark_merged(Merged both, u32 const* tile_rows, i64 const* b_starts, b
   SHARED(TileBits, kept_bits);
   Tile tile = tile_of(both.length());
   u32 index = group_index(), last_row = tile_rows[index + 1];
+  if constexpr (!IS_SERIAL) {
+    // The searches would wait for memory at each of their first steps.
+    i64 b_first = b_starts[index], ahead = 8 * thread(), b_count = b_starts[index + 1] - b_first;
+    if (ahead < b_count) prefetch(both.b.indices + (b_first + ahead));
+    if (ahead < tile.count - b_count) prefetch(both.a.indices + (tile.first - b_first + ahead));
+    if (u32 row = tile_rows[index] + ahead; row <= last_row)
+      prefetch(both.a.offsets.address(row)), prefetch(both.b.offsets.address(row));
+  }
   for_each(TILE / RUN, [&](u32 run) {
     u32 first = run * RUN, row = 0, a_col = PADDING, b_col = PADDING, last_a_col = PADDING;
     Offset in_a = 0, in_b = 0, a_end = 0, b_end = 0;

@@ -1,57 +1,53 @@
-// Putting matrices side by side and one above the other. Each is a *cell* of the result.
-//
-// The offset of each row is first made to point at the row's end. The cells are then placed from
-// right to left, and each moves the offsets back over its entries.
+// Putting matrices side by side and one above the other. Each is a *cell* of the result, and one
+// cell or two beside each other make a *band* of its rows.
 #define REGISTERS (IS_NARROW && VALUE_BYTES < 16 ? THREE_QUARTERS : ROOMY)
 #include "primitives/rows.h"
 #include "primitives/value.h"
 
 struct Cell {
   Pattern pattern;
-  u32 top, left;
-  i64 entries_above;
+  Value const* values;
+  u32 left;
+
+  METHOD Entry operator[](Offset e) const { return {left + pattern.indices[e], values[e]}; }
 };
 
-// Adds the end of each of the cell's rows to its offset, which the first cell of these rows sets.
-HOT_KERNEL add_ends(Cell cell, bool is_first, NewOffsets offsets) {
-  Tile tile = tile_of(cell.pattern.rows);
-  i64 top = cell.top + tile.first;
+// Where a band's entries go.
+struct Band {
+  u32* indices;
+  Value* values;
+  i64 first;
+
+  METHOD void set(i64 e, Entry entry) const {
+    indices[first + e] = entry.col, values[first + e] = entry.value;
+  }
+};
+
+// The `count` offsets of a band, from row `top` on. `right` may be null.
+HOT_KERNEL add_offsets(Offsets left, Offsets right, i64 count, u32 top, i64 entries_above,
+                       NewOffsets offsets) {
+  Tile tile = tile_of(count);
   pipeline(
       tile.count,
-      [&](u32 i) {
-        return (is_first ? Offset(cell.entries_above) : offsets[top + i]) +
-               cell.pattern.offsets[tile.first + i + 1];
-      },
-      [&](u32 i, Offset end) { offsets.set(top + i, end); });
+      [&](u32 i) { return left[tile.first + i] + (right.exist() ? right[tile.first + i] : 0); },
+      [&](u32 i, Offset sum) { offsets.set(top + tile.first + i, entries_above + sum); });
 }
 
-HOT_KERNEL move_back(Cell cell, NewOffsets offsets) {
-  Tile tile = tile_of(cell.pattern.rows);
-  i64 top = cell.top + tile.first;
-  pipeline(
-      tile.count,
-      [&](u32 i) { return Offset(offsets[top + i] - cell.pattern.row(tile.first + i).length); },
-      [&](u32 i, Offset start) { offsets.set(top + i, start); });
+HOT_KERNEL copy_cell(Cell cell, Band band) {
+  Tile tile = tile_of(cell.pattern.entries);
+  pipeline<4>(
+      tile.count, [&](u32 i) { return cell[Offset(tile.first) + i]; },
+      [&](u32 i, Entry entry) { band.set(tile.first + i, entry); });
 }
 
-HOT_KERNEL place_cell(Cell cell, u32 const* tile_rows, Value const* from, Offsets starts,
-                      u32* indices, Value* values) {
-  struct Placed {
-    Offset place;
-    Entry entry;
-  };
+// Groups split the band and not its cells, since a sector that is written in parts costs double.
+HOT_KERNEL join_cells(Cell left, Cell right, Pattern joined, u32 const* tile_rows, Band band) {
   for_each_entry(
-      cell.pattern, tile_rows,
+      joined, tile_rows,
       [&](Offset e, u32 row) {
-        return Placed{starts[cell.top + row] + (e - cell.pattern.offsets[row]),
-                      {cell.pattern.indices[e], from[e]}};
+        Offset in_left = e - right.pattern.offsets[row], left_end = left.pattern.offsets[row + 1];
+        bool is_left = in_left < left_end;
+        return (is_left ? left : right)[is_left ? in_left : e - left_end];
       },
-      [&](Offset, Placed own) {
-        indices[own.place] = cell.left + own.entry.col, values[own.place] = own.entry.value;
-      });
-}
-
-// For one group.
-KERNEL set_last_offset(u32 rows, i64 entries, NewOffsets offsets) {
-  if (thread() == 0) offsets.set(rows, entries);
+      [&](Offset e, Entry entry) { band.set(e, entry); });
 }

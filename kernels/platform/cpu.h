@@ -20,9 +20,6 @@ FN u32 shuffle_word(u32 word, u32) { return word; }
 
 FN u32 shared_add(u32* to, u32 value) { return (*to += value) - value; }
 FN void shared_or(u32* to, u32 value) { *to |= value; }
-FN u32 shared_claim(u32* to, u32 expected, u32 value) {
-  return *to == expected ? std::exchange(*to, value) : *to;
-}
 
 template <class T>
 FN std::atomic<T>& as_atomic(T const* word) {

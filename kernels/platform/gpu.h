@@ -32,8 +32,6 @@ FN void barrier() { __syncthreads(); }
 
 FN u32 shared_add(u32* to, u32 value) { return atomicAdd(to, value); }
 FN void shared_or(u32* to, u32 value) { atomicOr(to, value); }
-// Stores `value` if the word is `expected`, and returns what it was.
-FN u32 shared_claim(u32* to, u32 expected, u32 value) { return atomicCAS(to, expected, value); }
 FN u32 atomic_add(u32* to, u32 value) { return atomicAdd(to, value); }
 FN u64 atomic_add(u64* to, u64 value) { return atomicAdd(to, value); }
 FN void atomic_or(u32* to, u32 value) { atomicOr(to, value); }
@@ -82,6 +80,7 @@ FN T load_once(T const* from) {
   return *from;
 }
 FN void prefetch(void const*) {}
+FN u32 opaque(u32 value) { return value; }
 template <class T>
 FN T* as_base(T* pointer) {
   return pointer;
@@ -131,6 +130,12 @@ FN T load_once(T const* from) {
 }
 
 FN void prefetch(void const* from) { asm volatile("prefetch.global.L1 [%0];" : : "l"(from)); }
+
+// The value, with nothing known about it. The compiler would otherwise rework a chain of additions.
+FN u32 opaque(u32 value) {
+  asm("" : "+r"(value));
+  return value;
+}
 
 // A pointer into global memory that will be indexed often. The compiler would otherwise add its
 // offset anew, in 64 bits, at every access.

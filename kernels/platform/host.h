@@ -31,6 +31,7 @@ FN T load_once(T const* from) {
   return *from;
 }
 FN void prefetch(void const*) {}
+FN u32 opaque(u32 value) { return value; }
 template <class T>
 FN T* as_base(T* pointer) {
   return pointer;

@@ -9,11 +9,11 @@
 //   thread, group_index
 //   barrier                 every thread of the group must reach it
 //   wave_barrier, vote, shuffle_word    every lane of the wave must reach them
-//   shared_add, shared_or, shared_claim atomic, on integers in shared memory
+//   shared_add, shared_or               atomic, on integers in shared memory
 //   atomic_add, atomic_or, atomic_max   atomic, on integers in global memory
 //   publish, peek, pause    a word that other groups read while the kernel runs: see waiting.h
 //   post                    a word that the host reads while the kernel runs
-//   count_ones, lowest_one, highest_one, multiply_add, load_once, prefetch, as_base
+//   count_ones, lowest_one, highest_one, multiply_add, load_once, prefetch, as_base, opaque
 #pragma once
 
 using u8 = unsigned char;

@@ -73,10 +73,6 @@ FN u32 shared_add(u32* to, u32 value, CALLER) {
 FN void shared_or(u32* to, u32 value, CALLER) {
   atomic_update<gpusparse_shared_atomic>(to, [=](u32 old) { return old | value; }, caller);
 }
-FN u32 shared_claim(u32* to, u32 expected, u32 value, CALLER) {
-  auto claim = [=](u32 old) { return old == expected ? value : old; };
-  return atomic_update<gpusparse_shared_atomic>(to, claim, caller);
-}
 
 template <class T>
 FN T atomic_add(T* to, std::type_identity_t<T> value, CALLER) {

@@ -22,15 +22,15 @@ FN void multiply_strips(Span span, Product product, StripSums& sums) {
   UNROLL_BY(1) for (u32 done = 0; done < strips; done += BATCH * teams) {
     u32 first = done + thread() / lanes;
     Value held[BATCH];
-    // Past the end the last strip is repeated. A branch would make each load of x wait for its
-    // turn.
+    // Past the end the last strip is repeated, into sums that nobody reads. A branch would make
+    // each load of x wait for its turn.
     UNROLL for (u32 k = 0; k < BATCH; k++) {
       u32 s = least(first + k * teams, strips - 1);
       held[k] = product(span.tiling.rows.quotient(s), span.tiling.rows.remainder(s), member, lanes);
     }
     UNROLL for (u32 k = 0; k < BATCH; k++) {
       Value sum = team_sum(held[k], lanes);
-      if (member == 0 && first + k * teams < strips) sums[first + k * teams] = sum;
+      if (member == 0) sums[first + k * teams] = sum;
     }
   }
   barrier();

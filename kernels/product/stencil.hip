@@ -26,10 +26,19 @@ KERNEL fill_stencil(Pattern csr, Value const* values, i32 const* diagonals, u32 
   for_each(tile.count, [&](u32 i) {
     u32 row = tile.first + i, bits = 0, k = 0;
     Row own = csr.row(row);
-    for (u32 slot = 0; slot < width; slot++) {
-      bool is_entry = k < own.length && own.indices[k] == row + diagonals[slot];
-      slots[i64(slot) * csr.rows + row] = is_entry ? values[own.start + k++] : Value{};
-      bits |= u32(is_entry) << slot;
+    for (u32 slot = 0; slot < width && k < own.length; slot++) {
+      if (own.indices[k] == row + diagonals[slot]) bits |= 1u << slot, k++;
+    }
+    // Several values are read at once, before other threads push their sectors out of the cache.
+    constexpr u32 HELD = in_flight(8);
+    UNROLL_BY(1) for (u32 first = 0; first < width; first += HELD) {
+      Value held[HELD];
+      UNROLL for (u32 j = 0, slot = first; j < HELD; j++, slot++) {
+        held[j] = bits >> slot & 1 ? values[own.start + ones_below(bits, slot)] : Value{};
+      }
+      UNROLL for (u32 j = 0, slot = first; j < HELD; j++, slot++) {
+        if (slot < width) slots[i64(slot) * csr.rows + row] = held[j];
+      }
     }
     present[row] = bits;
     stray_rows += k < own.length;

@@ -1,9 +1,10 @@
 //! Matrices side by side and one above the other.
 
 use crate::error::{Error, Result};
-use crate::formats::{DeviceCsr, Offsets, Pattern, check_shape};
-use crate::kernels::algebra::stack::{self as kernel, Cell};
-use crate::runtime::Buffer;
+use crate::formats::{DeviceCsr, Offsets, Pattern, Shape, check_shape};
+use crate::kernels::algebra::stack::{self as kernel, Band, Cell};
+use crate::primitives::{Outline, TILE};
+use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
 /// Each method moves values bit for bit. It fails with [`Error::ShapeMismatch`] for neighbours that do
@@ -47,54 +48,93 @@ impl<T: Scalar> DeviceCsr<T> {
         let shape = (tops[grid.len()], lefts[across]);
         check_shape("matrix", shape)?;
 
-        let (stream, entries) = (
-            first.begin("bmat")?,
-            grid.iter().copied().flatten().flatten().map(|it| it.nnz()).sum(),
-        );
-        let (mut values, mut indices) =
-            (Buffer::new(stream, entries)?, Buffer::new(stream, entries)?);
-        let (mut offsets, mut entries_above) = (Offsets::new(stream, shape.0 + 1, entries)?, 0);
-        for (row, &top) in grid.iter().zip(&tops) {
-            let cells = || {
-                let placed =
-                    row.iter().zip(&lefts).filter_map(|(matrix, &left)| Some(((*matrix)?, left)));
-                placed.map(move |(matrix, left)| {
-                    (matrix, Cell { pattern: (&matrix.pattern).into(), top, left, entries_above })
-                })
-            };
-            // SAFETY: each cell lies inside the result, which has room for all their entries.
-            unsafe {
-                for (index, (_, cell)) in cells().enumerate() {
-                    kernel::add_ends::<T>(
-                        stream.tiles(cell.pattern.rows),
-                        cell,
-                        index == 0,
-                        &mut offsets,
-                    )?;
-                }
-                for (matrix, cell) in cells().rev() {
-                    let (launch, tile_rows) =
-                        (stream.tiles(matrix.nnz()), matrix.pattern.tile_rows(stream)?);
-                    kernel::move_back::<T>(stream.tiles(cell.pattern.rows), cell, &mut offsets)?;
-                    kernel::place_cell(
-                        launch,
-                        cell,
-                        &tile_rows,
-                        &matrix.values,
-                        &offsets,
-                        &mut indices,
-                        &mut values,
-                    )?;
-                }
-            }
-            entries_above += row.iter().flatten().map(|matrix| matrix.nnz()).sum::<usize>();
-        }
-        // SAFETY: each row has the sorted rows of its cells, from left to right.
-        unsafe {
-            kernel::set_last_offset::<T>(stream.groups(1), shape.0, entries, &mut offsets)?;
-            Ok(Self::new(Pattern::new(shape, offsets, indices), values))
-        }
+        let bands = grid.iter().map(|row| {
+            let placed = row.iter().zip(&lefts);
+            placed
+                .filter_map(|(matrix, &left)| Some(Placed { matrix: (*matrix)?.clone(), left }))
+                .collect()
+        });
+        // SAFETY: the starts leave each matrix its own rows and columns.
+        unsafe { stack(first.begin("bmat")?, shape, &bands.collect::<Vec<_>>()) }
     }
+}
+
+#[derive(Clone)]
+struct Placed<T> {
+    matrix: DeviceCsr<T>,
+    left: usize,
+}
+
+impl<'a, T: Scalar> From<&'a Placed<T>> for Cell<'a, T> {
+    fn from(Placed { matrix, left }: &'a Placed<T>) -> Self {
+        Self { pattern: (&matrix.pattern).into(), values: matrix.values.view(), left: *left }
+    }
+}
+
+/// # Safety
+/// The bands fill the rows of the shape. The cells of each are equally high, and follow each other
+/// inside its columns.
+unsafe fn stack<T: Scalar>(
+    stream: Stream,
+    shape: Shape,
+    bands: &[Vec<Placed<T>>],
+) -> Result<DeviceCsr<T>> {
+    let entries_of = |cells: &[Placed<T>]| cells.iter().map(|it| it.matrix.nnz()).sum::<usize>();
+    let entries = bands.iter().map(|cells| entries_of(cells)).sum();
+    let (mut values, mut indices) = (Buffer::new(stream, entries)?, Buffer::new(stream, entries)?);
+    let (mut offsets, mut top, mut above) = (Offsets::new(stream, shape.0 + 1, entries)?, 0, 0);
+    for cells in bands {
+        let (rows, entries) = (cells[0].matrix.shape().0, entries_of(cells));
+        let band = Band { indices: indices.view_mut(), values: values.view_mut(), first: above };
+        let joined = |cells: &[Placed<T>]| match cells {
+            [only] => Ok(only.clone()),
+            // SAFETY: part of a band is a band.
+            _ => unsafe { stack(stream, (rows, shape.1), &[cells.into()]) }
+                .map(|matrix| Placed { matrix, left: 0 }),
+        };
+        let halves =
+            cells.chunks(cells.len().div_ceil(2)).map(joined).collect::<Result<Vec<_>>>()?;
+        let add_offsets = |top, above, to: &mut Offsets| {
+            let [left, right] =
+                [0, 1].map(|half| halves.get(half).map(|it| &*it.matrix.pattern.offsets));
+            // SAFETY: both callers have room for the band's offsets.
+            unsafe {
+                kernel::add_offsets::<T>(
+                    stream.tiles(rows + 1),
+                    left,
+                    right,
+                    rows + 1,
+                    top,
+                    above,
+                    to,
+                )
+            }
+        };
+        add_offsets(top, above, &mut offsets)?;
+        if let [left, right] = &halves[..] {
+            let mut offsets = Offsets::new(stream, rows + 1, entries)?;
+            add_offsets(0, 0, &mut offsets)?;
+            let outline = Outline { shape: (rows, shape.1), offsets: offsets.into(), entries };
+            let tile_rows = outline.rows_at_every(stream, TILE)?;
+            // SAFETY: the outline is that of both halves, for whose entries the band has room.
+            unsafe {
+                kernel::join_cells(
+                    stream.tiles(entries),
+                    left,
+                    right,
+                    outline.view(),
+                    &tile_rows,
+                    band,
+                )
+            }?;
+        } else {
+            // SAFETY: the band has room for its entries.
+            unsafe { kernel::copy_cell(stream.tiles(entries), &halves[0], band) }?;
+        }
+        (top, above) = (top + rows, above + entries);
+    }
+    // SAFETY: each row has the sorted rows of its cells, from left to right.
+    Ok(DeviceCsr::new(unsafe { Pattern::new(shape, offsets, indices) }, values))
 }
 
 /// Where each `line` of the grid starts, and where the last ends. Its matrices must agree on a `side`.

@@ -72,8 +72,8 @@ impl<T: Scalar> DeviceCsr<T> {
         let values = values.transpose()?;
         let pattern = choose_fill(counted.into_pattern(stream)?);
         let values = match values {
-            // SAFETY: the blocks are this matrix's.
             Some(mut values) => {
+                // SAFETY: the blocks are this matrix's.
                 unsafe { self.fill(stream, &pattern, &mut values) }.map(|()| Arc::new(values))?
             }
             None => self.values.clone(),

@@ -1,8 +1,8 @@
 //! Indices and ranges as callers give them.
 
 use std::ops::{Bound, Range, RangeBounds};
-use std::sync::atomic::{AtomicBool, Ordering};
 
+use rayon::prelude::*;
 use sprs::SpIndex;
 
 use crate::error::{Error, Result};
@@ -33,19 +33,18 @@ impl IndexList {
         host: &[I],
         count: usize,
     ) -> Result<Self> {
-        let any_outside = AtomicBool::new(false);
-        let list = Offsets::upload(stream, host, count, |index| {
-            let index = counted_from(0, index);
-            if index >= count {
-                any_outside.store(true, Ordering::Relaxed);
-            }
-            index
-        })?;
-        let mut suspects = host.iter().take(if any_outside.into_inner() { host.len() } else { 0 });
-        match suspects.find(|&&index| counted_from(0, index) >= count) {
-            Some(&index) => Err(Error::IndexOutOfRange { what, index: as_given(index), count }),
-            None => Ok(Self { list, count }),
+        /// Each is checked without a branch, which vector instructions do many times as fast.
+        const RUN: usize = 1 << 16;
+        let is_outside = |&index: &I| counted_from(0, index) >= count;
+        let has_outside = |run: &&[I]| run.iter().fold(false, |any, it| any | is_outside(it));
+        let suspects = host.par_chunks(RUN).find_first(has_outside).unwrap_or_default();
+        if let Some(&index) = suspects.iter().find(|it| is_outside(it)) {
+            return Err(Error::IndexOutOfRange { what, index: as_given(index), count });
         }
+        Ok(Self {
+            list: Offsets::upload(stream, host, count, |index| counted_from(0, index))?,
+            count,
+        })
     }
 
     /// # Safety

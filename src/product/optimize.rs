@@ -19,6 +19,9 @@ const ELL_ADVANTAGE: usize = 16;
 const LONGEST_MEAN_ELL_ROW: usize = 32;
 const BUSY_PART: usize = 4;
 
+/// With fewer entries to a row, blocks save only offsets, and cost more than that in each row.
+const LEAST_MEAN_BLOCK_ROW: usize = 2;
+
 impl<T: Scalar> DeviceCsr<T> {
     /// An [`Operator`](crate::Operator) in whichever format multiplies this matrix fastest.
     ///
@@ -54,7 +57,9 @@ impl<T: Scalar> DeviceCsr<T> {
         // Blocks with fill must also beat what 16-bit indices would give.
         let is_full = counted.len() * block.size() == self.nnz();
         let to_beat = self.bytes() - if is_full { 0 } else { SAVED_BYTES * self.nnz() };
-        let blocks_pay = block.size() > 1 && block_bytes < to_beat as u128;
+        let blocks_pay = block.size() > 1
+            && block_bytes < to_beat as u128
+            && self.nnz() >= LEAST_MEAN_BLOCK_ROW * self.pattern.rows();
         let fewest_bytes = if blocks_pay { block_bytes } else { self.bytes() as u128 };
         Ok(if let Some(stencil) = Stencil::of(stream, self, fewest_bytes)? {
             Storage::Stencil(stencil.into())

@@ -31,7 +31,7 @@ pub(crate) struct Replay<State, Round> {
 enum Stage {
     New,
     Warm,
-    Recorded(Recording),
+    Recorded(Box<Recording>),
     Plain,
 }
 
@@ -102,7 +102,7 @@ impl<State, Round: Fn(&mut State) -> Result<()>> Replay<State, Round> {
         // SAFETY: captured work does not run.
         recording.graph =
             stream.backend().capture(&|handle| unsafe { recording.queue(stream, handle) });
-        Ok(Stage::Recorded(recording))
+        Ok(Stage::Recorded(recording.into()))
     }
 }
 

@@ -18,6 +18,8 @@ use crate::error::Result;
 
 /// Large enough to hide a copy's latency, and one huge page of a new host array.
 const CHUNK_BYTES: usize = 2 << 20;
+/// A middling upload takes smaller chunks, so that the copies start before the last is filled.
+const LEAST_CHUNK_BYTES: usize = 256 << 10;
 
 impl<T: Pod + Send + Sync> Buffer<T> {
     pub(crate) fn upload(stream: Stream, host: &[T]) -> Result<Self> {
@@ -43,7 +45,8 @@ impl<T: Pod + Send + Sync> Buffer<T> {
     ) -> Result<()> {
         assert_eq!(host.len(), self.len());
         let address = self.write(stream)?;
-        let chunk = CHUNK_BYTES / size_of::<T>();
+        let share = size_of::<T>() * host.len() / (2 * rayon::current_num_threads());
+        let chunk = share.clamp(LEAST_CHUNK_BYTES, CHUNK_BYTES) / size_of::<T>();
         host.par_chunks(chunk).enumerate().try_for_each(|(index, host)| {
             let to = address.plus(index * chunk * size_of::<T>());
             // SAFETY: `to` has room for this chunk, and the closure writes all of it.

@@ -131,7 +131,7 @@ fn an_entry_outside_the_pattern_is_an_error_that_says_where_and_changes_nothing(
 
 /// Some of the entries of `stored` with new values, and all of its entries with those or with 0.
 pub fn part_of<T: Scalar>(stored: &Matrix<T>) -> (Matrix<T>, Matrix<T>) {
-    let is_kept = |row: usize, col: usize| (row + 2 * col) % 3 != 0;
+    let is_kept = |row: usize, col: usize| !(row + 2 * col).is_multiple_of(3);
     let mut whole = stored.map(|value| value + T::one());
     whole.entries.iter_mut().filter(|it| !is_kept(it.0, it.1)).for_each(|it| it.2 = T::zero());
     (whole.filter(|it| is_kept(it.0, it.1)), whole)

@@ -1,121 +1,146 @@
 // The columns of the rows of C = A * B that are not small: first their number, then the columns.
 //
-// A wave joins the words of its task in a table in shared memory. A range that fits the table has a
-// slot for each word. A wider one is hashed, by a function that keeps the order, so the table comes
-// out nearly sorted. Where too many words collide, the wave tries again with a narrower window.
+// A wave joins the words of its task in a tree in shared memory. Each node has a bit for each of 32
+// children, and only those that are there take room, so the leaves are the row's words in order,
+// with no hashing and no sort. Each level takes one pass over the terms. A narrow window has only
+// one, with a leaf for each of its words, and a window of half a million columns has two.
 #define GROUP_THREADS 64
 #define REGISTERS (IS_NARROW ? THREE_EIGHTHS : ROOMIEST)
 #include "algebra/product/survey.h"
 #include "algebra/product/terms.h"
 
-// How far a word may be from the slot that it is hashed to.
-constexpr u32 PROBES = 32;
+constexpr u32 MOST_ROOTS = TREE_NODES / 2;
 
-struct VECTOR_ALIGNED(8) Word {
-  u32 index, mask;
+struct VECTOR_ALIGNED(8) Node {
+  u32 bits;
+  u32 link;  // the first child, or in a leaf the index of its word
 };
 
-struct Table {
-  Word words[TABLE_WORDS + PROBES];
+// The nodes from `first` to before `end`.
+struct Level {
+  u32 first, end;
+};
+
+struct Tree {
+  Node nodes[TREE_NODES];
   Lists<u32> lists;
 
-  // Joins the terms inside the window in the first `slots` words, with a `scale` from the distance
-  // of a word to its slot, or 0 for a slot each. Returns false if they do not fit.
-  METHOD bool collect(Row row, Words b, Window window, u32 slots, u32 scale, u32& beyond) {
-    wave_barrier();
-    for (u32 i = lane(); i < slots; i += WAVE) words[i] = {scale ? PADDING : window.low + i, 0};
-    bool fits = true;
-    auto insert = [&](Word word) {
-      u32 slot = scale ? u64(word.index - window.low) * scale >> 32 : word.index - window.low;
-      UNROLL_BY(1) for (u32 end = slot + PROBES; scale; slot++) {
-        if (slot == end) return void(fits = false);
-        u32 held = shared_claim(&words[slot].index, PADDING, word.index);
-        if (held == PADDING || held == word.index) break;
+  // Gives the children of these nodes the places after them. They may not fit.
+  METHOD Level link_children(Level level) {
+    // Runs of an odd length start in different banks.
+    u32 run = (level.end - level.first + WAVE - 1) / WAVE | 1, children = 0;
+    u32 first = level.first + lane() * run, end = least(first + run, level.end);
+    UNROLL_BY(4) for (u32 i = first; i < end; i++) children += count_ones(nodes[i].bits);
+    u32 last = level.end + wave_running_sum(children), link = last - children;
+    UNROLL_BY(4) for (u32 i = first; i < end; i++) {
+      nodes[i].link = link, link += count_ones(nodes[i].bits);
+    }
+    return {level.end, shuffle(last, WAVE - 1)};
+  }
+
+  // Joins the terms inside a window of words, in a tree with `depth` levels above its leaves.
+  // Returns the leaves, or the first level that does not fit.
+  template <bool NAMES_LEAVES>
+  METHOD Level grow(Row row, Words b, Window window, u32 depth, u32& beyond) {
+    Level level = {0, ((window.high - window.low) >> 5 * depth) + 1};
+    auto join = [&](auto const& terms, u32 below) {
+      u32 places[sizeof(terms.items) / sizeof(Node)];
+      auto path = [&](u32 k, u32 height) {
+        return (terms.items[k].link - window.low) >> 5 * height;
+      };
+      UNROLL for (u32 k = 0; k < terms.TURNS; k++) places[k] = path(k, depth);
+      UNROLL_BY(1) for (u32 height = depth; height-- > below;) {
+        UNROLL for (u32 k = 0; k < terms.TURNS; k++) {
+          Node parent = nodes[places[k]];
+          places[k] = parent.link + ones_below(parent.bits, path(k, height) % 32);
+        }
       }
-      shared_or(&words[slot].mask, word.mask);
+      UNROLL for (u32 k = 0; k < terms.TURNS; k++) {
+        if (!terms.has(k)) break;
+        shared_or(&nodes[places[k]].bits,
+                  below ? 1u << path(k, below - 1) % 32 : terms.items[k].bits);
+        if (NAMES_LEAVES && below == 0 && depth > 0)
+          shared_or(&nodes[places[k]].link, terms.items[k].link);
+      }
     };
-    constexpr u32 HELD = in_flight(4);
-    beyond = for_each_term<HELD>(
-        row, b.pattern, window, lists, [](Offset) { return 0u; },
-        [&](Offset e, u32) { return Word{b.pattern.indices[e], b.masks[e]}; },
-        [&](Terms<Word, HELD> const& terms) {
-          UNROLL for (u32 k = 0; k < HELD; k++) {
-            if (terms.has(k)) insert(terms.items[k]);
-          }
-          return !vote(!fits);
-        });
-    wave_barrier();
-    return !vote(!fits);
-  }
-
-  // Moves the words that are there to the front, and returns their number.
-  METHOD u32 compact(u32 slots) {
-    u32 count = 0;
-    UNROLL_BY(2) for (u32 first = 0; first < slots; first += WAVE) {
-      Word own = first + lane() < slots ? words[first + lane()] : Word{};
-      Lanes there = vote(own.mask != 0);
+    u32 shift = b.shift();
+    Window listed = {window.low << shift, ((window.high + 1) << shift) - 1, window.holds_all};
+    UNROLL_BY(1) for (u32 below = depth;; below--) {
       wave_barrier();
-      if (own.mask) words[count + ones_below(there, lane())] = own;
-      count += count_ones(there);
-    }
-    wave_barrier();
-    return count;
-  }
-
-  // Odd-even transposition, which takes as many rounds as the farthest word is from its place.
-  METHOD void sort(u32 count) {
-    for (u32 round = 0, quiet_rounds = 0; quiet_rounds < 2; round++) {
-      bool swaps = false;
-      for (u32 i = 2 * lane() + round % 2; i + 1 < count; i += 2 * WAVE) {
-        Word left = words[i], right = words[i + 1];
-        if (right.index < left.index) words[i] = right, words[i + 1] = left, swaps = true;
+      UNROLL_BY(4) for (u32 i = level.first + lane(); i < level.end; i += WAVE) {
+        nodes[i] = {0, NAMES_LEAVES && depth == 0 ? window.low + i : 0};
       }
+      beyond = for_each_term(
+                   row, b.pattern, listed, lists, [](Offset) { return 0u; },
+                   [&](Offset e) {
+                     u32 index = b.pattern.indices[e];
+                     return Node{b.masks ? b.masks[e] : 1u << index % 32, index >> shift};
+                   },
+                   [&](auto const& terms) { join(terms, below); }) >>
+               shift;
       wave_barrier();
-      quiet_rounds = vote(swaps) ? 0 : quiet_rounds + 1;
+      if (below == 0) return level;
+      level = link_children(level);
+      if (level.end > TREE_NODES) return level;
     }
   }
 
-  // Calls `use(slots, is_sorted)` on each window of a task in turn. That returns the words in it.
-  template <class Use>
+  // Calls `use(leaves)` on each window of a task in turn. If the first is node 0, some may be
+  // empty.
+  template <bool NAMES_LEAVES, class Use>
   METHOD void for_each_window(Row row, Words b, Survey survey, u32 part, Use use) {
     u32 next = survey.low, last = survey.high;
     if (u32 parts = survey.parts(); parts > 1) {
       next = survey.low + u64(survey.width()) * part / parts;
       last = survey.low + u64(survey.width()) * (part + 1) / parts - 1;
     }
-    // Clearing and reading the table should not cost more than filling it.
-    u32 size = least(TABLE_WORDS, 3 * least(survey.terms, TABLE_WORDS) + WAVE - 1) / WAVE * WAVE;
+    // Clearing and reading a leaf for each word should not cost more than another pass.
+    u32 most_leaves = least(TREE_NODES, 4 * (least(survey.terms, TREE_NODES) + WAVE));
     for (u32 step = last - next + 1; next <= last;) {
-      u32 width = least(step, last - next + 1), beyond;
+      u32 width = least(step, last - next + 1), depth = width > most_leaves, beyond;
+      while (depth > 0 && (width - 1) >> 5 * depth >= least(most_leaves, MOST_ROOTS)) depth++;
       Window window = {next, next + width - 1, width == survey.width()};
-      bool is_hashed = width > size;
-      u32 slots = is_hashed ? size + PROBES : width;
-      if (!collect(row, b, window, slots, is_hashed ? float(size) / width * 0x1p32f : 0, beyond)) {
-        step = most(size, width / 4);
+      Level leaves = grow<NAMES_LEAVES>(row, b, window, depth, beyond);
+      if (leaves.end > TREE_NODES) {
+        step = most(most_leaves, width / (leaves.end / TREE_NODES + 1));
         continue;
       }
-      step = use(slots, !is_hashed) < size / 4 ? 4 * width : width;
+      use(leaves);
       if (window.high == last) break;
+      step = depth == 0 || leaves.end < TREE_NODES / 2 ? 2 * width : width;
       next = team_reduce(beyond, WAVE, [](u32 a, u32 b) { return least(a, b); });
     }
   }
+
+  // Moves the leaves that are not empty to the front, and returns them.
+  METHOD Level compact(Level leaves) {
+    u32 count = 0;
+    UNROLL_BY(2) for (u32 i = lane(); i - lane() < leaves.end; i += WAVE) {
+      Node own = nodes[least(i, leaves.end - 1)];
+      bool is_there = own.bits && i < leaves.end;
+      Lanes there = vote(is_there);
+      wave_barrier();
+      if (is_there) nodes[count + ones_below(there, lane())] = own;
+      count += count_ones(there);
+    }
+    wave_barrier();
+    return {0, count};
+  }
 };
 
-using Tables = Array<Table, WAVES>;
+using Trees = Array<Tree, WAVES>;
 
 // Leaves the columns of each task in `counts`, and adds them to its row's survey.
 HOT_KERNEL count_columns(Pattern a, Words b, Tasks tasks, Survey* surveys, u32* counts) {
-  SHARED(Tables, tables);
-  Table& table = tables[wave()];
+  SHARED(Trees, trees);
+  Tree& tree = trees[wave()];
   for_each_task(tasks, [&](i64 task, u32 row, u32 part) {
     Survey survey = {surveys[row].low, surveys[row].high, surveys[row].terms, 0};
     u32 columns = 0;
-    table.for_each_window(a.row(row), b, survey, part, [&](u32 slots, bool) {
-      u32 words = 0;
-      for (u32 i = lane(); i < slots; i += WAVE) {
-        columns += count_ones(table.words[i].mask), words += table.words[i].mask != 0;
+    tree.for_each_window<false>(a.row(row), b, survey, part, [&](Level leaves) {
+      UNROLL_BY(4) for (u32 i = leaves.first + lane(); i < leaves.end; i += WAVE) {
+        columns += count_ones(tree.nodes[i].bits);
       }
-      return team_sum(words);
     });
     columns = team_sum(columns);
     if (lane() == 0) counts[task] = columns, atomic_add(&surveys[row].columns, columns);
@@ -124,39 +149,47 @@ HOT_KERNEL count_columns(Pattern a, Words b, Tasks tasks, Survey* surveys, u32* 
 
 // The position of the bit that has `before` others below it.
 FN u32 nth_one(u32 bits, u32 before) {
-  if (before == 0) return lowest_one(bits);
   u32 place = 0;
-  UNROLL for (u32 step = 16; step > 0; step /= 2) place +=
-      ones_below(bits, place + step) <= before ? step : 0;
+  UNROLL for (u32 step = 16; step > 0; step /= 2) {
+    place += ones_below(bits, place + step) <= before ? step : 0;
+  }
   return place;
+}
+
+// Writes the columns of each lane's word, and returns their end. Only the last lanes may have none.
+FN u32* write_columns(Node own, u32* to) {
+  // A lane writes a few by itself. More are dealt out, so that neighbours are written together.
+  constexpr u32 FEW = IS_SERIAL ? 32 : 3;
+  Deal deal(count_ones(own.bits));
+  if (!vote(count_ones(own.bits) > FEW)) {
+    UNROLL_BY(1) for (u32 t = deal.start; own.bits; own.bits &= own.bits - 1) {
+      to[t++] = own.link * 32 + lowest_one(own.bits);
+    }
+    return to + deal.total;
+  }
+  UNROLL_BY(1) while (deal.dealt < deal.total) {
+    u32 t = deal.dealt + lane(), owner = deal.take_turn().run;
+    Node word = shuffle(own, owner);
+    u32 col = word.link * 32 + nth_one(word.bits, t - shuffle(deal.start, owner));
+    if (t < deal.total) to[t] = col;
+  }
+  return to + deal.total;
 }
 
 HOT_KERNEL fill_columns(Pattern a, Words b, Tasks tasks, Survey const* surveys, u32 const* counts,
                         Offsets offsets, u32* indices) {
-  SHARED(Tables, tables);
-  Table& table = tables[wave()];
+  SHARED(Trees, trees);
+  Tree& tree = trees[wave()];
   for_each_task(tasks, [&](i64 task, u32 row, u32 part) {
     u32 in_earlier_parts = 0;
+    UNROLL_BY(1)
     for (u32 k = lane(); k < part; k += WAVE) in_earlier_parts += counts[task - part + k];
     u32* to = indices + offsets[row] + (part > 0 ? team_sum(in_earlier_parts) : 0);
-    table.for_each_window(a.row(row), b, surveys[row], part, [&](u32 slots, bool is_sorted) {
-      u32 count = table.compact(slots);
-      if (!is_sorted) table.sort(count);
-      UNROLL_BY(1) for (u32 first = 0; first < count; first += WAVE) {
-        Word own = first + lane() < count ? table.words[first + lane()] : Word{};
-        if constexpr (IS_SERIAL) {
-          for (; own.mask; own.mask &= own.mask - 1) *to++ = own.index * 32 + lowest_one(own.mask);
-          continue;
-        }
-        Deal deal(count_ones(own.mask));
-        UNROLL_BY(1) for (u32 t = lane(); t - lane() < deal.total; t += WAVE) {
-          u32 owner = deal.take_turn(deal.heads(t - lane())), start = shuffle(deal.start, owner);
-          Word word = table.words[first + owner];
-          if (t < deal.total) to[t] = word.index * 32 + nth_one(word.mask, t - start);
-        }
-        to += deal.total;
+    tree.for_each_window<true>(a.row(row), b, surveys[row], part, [&](Level leaves) {
+      if (leaves.first == 0) leaves = tree.compact(leaves);
+      UNROLL_BY(1) for (u32 i = leaves.first + lane(); i - lane() < leaves.end; i += WAVE) {
+        to = write_columns(i < leaves.end ? tree.nodes[i] : Node{}, to);
       }
-      return count;
     });
   });
 }

@@ -43,17 +43,18 @@ struct Reach {
 };
 
 // A group takes `group_rows` rows. `lengths` are those of `count_merged`.
-KERNEL survey_rows(Pattern a, Pattern words, u32 const* lengths, u32 group_rows, Survey* surveys) {
+KERNEL survey_rows(Pattern a, Words b, u32 const* lengths, u32 group_rows, Survey* surveys) {
   Tile own = tile_of(a.rows, group_index(), group_rows);
   add_up(own.count, [&](u32 i) {
     Row row = a.row(own.first + i);
     auto reach_of = [=](u32 k) {
-      Row list = words.row(row.indices[k]);
+      Row list = b.pattern.row(row.indices[k]);
       return list.length ? Reach{~list.indices[0], list.indices[list.length - 1], list.length}
                          : Reach{};
     };
     return sum_of(lengths[own.first + i] == PADDING ? row.length : 0, reach_of, [=](Reach all) {
-      surveys[own.first + i] = {~all.not_low, all.high, u32(least<u64>(all.terms, ~0u)), 0};
+      u32 terms = least<u64>(all.terms, ~0u);
+      surveys[own.first + i] = {~all.not_low >> b.shift(), all.high >> b.shift(), terms, 0};
     });
   });
 }

@@ -4,6 +4,7 @@
 // *term*. The lists are laid end to end and dealt to the lanes, so short and long ones keep the
 // wave equally busy, and neighbouring lanes read neighbouring entries.
 #pragma once
+#include "primitives/deal.h"
 #include "primitives/pattern.h"
 
 // A wave's *task* is one row, or one of the parts into which a large row's columns are split.
@@ -27,89 +28,93 @@ FN void for_each_task(Tasks tasks, Body body) {
   }
 }
 
-// Each lane brings a run of items, and the wave takes them all, WAVE at a time.
-struct Deal {
-  u32 count, start, total, runs_begun = 0;
-
-  METHOD explicit Deal(u32 count) : count(count), start(wave_running_sum(count) - count) {
-    total = shuffle(start + count, WAVE - 1);
-  }
-
-  // Of the items from `first` on, bit k is set if item k is the first of a run.
-  METHOD Lanes heads(u32 first) const {
-    return wave_or(count > 0 && start - first < WAVE ? Lanes(1) << (start - first) : 0);
-  }
-
-  // The run of this lane's item, counting those that are not empty. The turns must come in order.
-  METHOD u32 take_turn(Lanes heads) {
-    u32 own = runs_begun + count_ones(heads & low_bits<Lanes>(lane() + 1)) - 1;
-    runs_begun += count_ones(heads);
-    return own;
-  }
-};
-
 // The indices from `low` to `high`.
 struct Window {
   u32 low, high;
   bool holds_all;  // no list has any other, so none is searched
 };
 
+// The entries of a list.
+struct Extent {
+  Offset begin, end;
+
+  // Keeps those inside the window, and returns the first index past it, or PADDING.
+  METHOD u32 clip(u32 const* indices, Window window) {
+    if (begin == end) return PADDING;
+    // The two searches go in step, so that their loads overlap.
+    Offset low = begin, high = begin, list_end = end;
+    UNROLL_BY(1) for (u32 count = end - begin; count > 1; count -= count / 2) {
+      Offset half = count / 2;
+      low += indices[low + half] < window.low ? half : 0;
+      high += indices[high + half] <= window.high ? half : 0;
+    }
+    begin = low + (indices[low] < window.low), end = high + (indices[high] <= window.high);
+    return end < list_end ? indices[end] : PADDING;
+  }
+};
+
 template <class Factor>
 struct List {
-  Offset shift;  // from the number of a term to its entry of B
   Factor factor;
+  Offset shift;  // from the number of a term to its entry of B
 };
 
 template <class Factor>
 using Lists = Array<List<Factor>, WAVE>;
 
-// The terms that a wave has in flight: HELD turns, of which the first `count` terms exist.
-template <class Item, u32 HELD>
+// The terms that a wave has in flight, from so many turns of a `Deal` whose runs are lists.
+template <class Item, u32 COUNT>
 struct Terms {
-  Item items[HELD];
-  Lanes heads[HELD];
-  u32 count;
+  static constexpr u32 TURNS = COUNT;
+  Item items[TURNS];
+  Turn turns[TURNS];
+  bool has_last;  // else this lane's last item repeats another's
 
-  METHOD bool has_turn(u32 k) const { return k * WAVE < count; }
-  METHOD bool has(u32 k) const { return k * WAVE + lane() < count; }
+  METHOD bool has(u32 k) const { return k + 1 < TURNS || has_last; }
 };
 
-// Calls `use(terms)` on the terms of `row` inside the window, in the order of the row, for as long
-// as it returns true. An item is `load(entry of B, factor_of(entry of A))`. Returns the first index
-// of this lane's lists that is past the window, or PADDING.
-template <u32 HELD, class Factor, class FactorOf, class Load, class Use>
+// Calls `use` on the next TURNS turns, or on as many as are left.
+template <u32 TURNS, class Factor, class Load, class Use>
+FN void take_turns(Deal& deal, Lists<Factor> const& lists, Load load, Use use) {
+  if constexpr (TURNS > 1) {
+    if (deal.total - deal.dealt <= (TURNS - 1) * WAVE)
+      return take_turns<TURNS - 1>(deal, lists, load, use);
+  }
+  Terms<decltype(load(0)), TURNS> terms;
+  UNROLL for (u32 k = 0; k < TURNS; k++) {
+    u32 term = deal.dealt + lane();
+    if (k + 1 == TURNS) terms.has_last = term < deal.total, term = least(term, deal.total - 1);
+    terms.turns[k] = deal.take_turn();
+    terms.items[k] = load(lists[terms.turns[k].run].shift + Offset(term));
+  }
+  use(terms);
+}
+
+// Calls `use(terms)` on the terms of `row` inside the window, in the order of the row. An item is
+// `load(entry of B)`, and its list has `factor_of(entry of A)`. Returns the first index of this
+// lane's lists that is past the window, or PADDING.
+template <class Factor, class FactorOf, class Load, class Use>
 FN u32 for_each_term(Row row, Pattern b, Window window, Lists<Factor>& lists, FactorOf factor_of,
                      Load load, Use use) {
-  u32 beyond = PADDING;
-  UNROLL_BY(1) for (u32 first_list = 0; first_list < row.length; first_list += WAVE) {
-    u32 own = least(first_list + lane(), row.length - 1);
-    Row list = b.row(row.indices[own]);
-    Factor factor = factor_of(row.start + own);
-    u32 begin = 0, end = own == first_list + lane() ? list.length : 0;
-    if (!window.holds_all && end > 0) {
-      begin = list.find(window.low);
-      // The indices ascend strictly, so the window holds no more of them than it is wide.
-      end = bisect(begin, begin + least(end - begin, window.high - window.low + 1),
-                   [&](u32 k) { return list.indices[k] <= window.high; });
-      if (end < list.length) beyond = least(beyond, list.indices[end]);
-    }
+  auto name_at = [&](u32 k) { return k < row.length ? row.indices[k] : PADDING; };
+  auto extent_of = [&](u32 name) {
+    return name != PADDING ? Extent{b.offsets[name], b.offsets[name + 1]} : Extent{};
+  };
+  // A term is three loads away from the row. The first two are made for later lists, ahead of time.
+  u32 beyond = PADDING, later_name = name_at(WAVE + lane());
+  Extent next = extent_of(name_at(lane()));
+  UNROLL_BY(1) for (u32 k = lane(); k - lane() < row.length; k += WAVE) {
+    Extent own = next;
+    Factor factor = factor_of(row.start + least(k, row.length - 1));
+    next = extent_of(later_name), later_name = name_at(k + 2 * WAVE);
+    if (!window.holds_all) beyond = least(beyond, own.clip(b.indices, window));
 
-    Deal deal(end - begin);
-    u32 place = ones_below(vote(deal.count > 0), lane());
+    Deal deal(own.end - own.begin);
+    u32 run = ones_below(vote(own.end > own.begin), lane());
     wave_barrier();
-    if (deal.count > 0) lists[place] = {Offset(list.start + begin) - Offset(deal.start), factor};
+    if (own.end > own.begin) lists[run] = {factor, own.begin - Offset(deal.start)};
     wave_barrier();
-    UNROLL_BY(1) for (u32 first = 0; first < deal.total; first += HELD * WAVE) {
-      Terms<decltype(load(0, factor)), HELD> terms = {{}, {}, deal.total - first};
-      UNROLL for (u32 k = 0; k < HELD; k++) {
-        if (!terms.has_turn(k)) break;
-        terms.heads[k] = deal.heads(first + k * WAVE);
-        List<Factor> from = lists[deal.take_turn(terms.heads[k])];
-        if (terms.has(k))
-          terms.items[k] = load(from.shift + Offset(first + k * WAVE + lane()), from.factor);
-      }
-      if (!use(terms)) return beyond;
-    }
+    UNROLL_BY(1) while (deal.dealt < deal.total) take_turns<in_flight(4)>(deal, lists, load, use);
   }
   return beyond;
 }

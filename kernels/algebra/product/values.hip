@@ -9,44 +9,48 @@
 #include "algebra/product/terms.h"
 #include "primitives/arithmetic.h"
 
-constexpr u32 HELD = in_flight(4);
+// The steps of the search double, but those of 32 and more are a little short. Its probes would
+// otherwise all meet in one bank.
+constexpr u32 STEPS = 9, LEAST_STEPS = 5;
+constexpr u32 step_of(u32 level) { return level < 5 ? 1 << level : 31 << (level - 5); }
+// The places that the steps below `level` tell apart.
+constexpr u32 reach_of(u32 level) { return level <= 5 ? 1 << level : step_of(level) + 1; }
+static_assert(TASK_ENTRIES == reach_of(STEPS));
 
-struct Term {
-  u32 col;
-  Value factor, value;
-};
-
+// Each wave has TASK_ENTRIES of them, from `first()` on.
 struct Sums {
-  u32 cols[TASK_ENTRIES];
-  Value values[TASK_ENTRIES];
-  Lists<Value> lists;
+  Value values[WAVES * TASK_ENTRIES];
+  u32 cols[WAVES * TASK_ENTRIES];  // then PADDING, as far as a search can get
 
-  // Every term's column is among the first `count`.
-  METHOD void find(Terms<Term, HELD> const& terms, u32 count, u32 (&places)[HELD]) const {
-    if constexpr (IS_SERIAL) {
-      // A lone thread meets a list's columns one after the other.
-      u32 from = terms.heads[0] ? 0 : places[0] + 1;
-      places[0] = gallop(from, count, [&](u32 k) { return cols[k] < terms.items[0].col; });
-      return;
-    }
-    // The searches go in step, so that their loads overlap.
-    UNROLL for (u32 k = 0; k < HELD; k++) places[k] = 0;
-    UNROLL_BY(1) for (; count > 1; count -= count / 2) {
-      UNROLL for (u32 k = 0; k < HELD; k++) {
-        u32 probe = places[k] + count / 2;
-        places[k] = cols[probe] <= terms.items[k].col ? probe : places[k];
+  METHOD u32 first() const { return wave() * TASK_ENTRIES; }
+
+  // Every term's column is among the wave's first `count`.
+  template <u32 TURNS>
+  METHOD void find(Terms<Entry, TURNS> const& terms, u32 count, u32 (&places)[TURNS]) const {
+    // The searches go in step, so that their loads overlap. Counting in bytes spares each step the
+    // arithmetic of an address.
+    u32 bytes[TURNS];
+    UNROLL for (u32 k = 0; k < TURNS; k++) bytes[k] = opaque(4 * first());
+    UNROLL for (u32 level = STEPS; level-- > 0;) {
+      if (level >= LEAST_STEPS && count <= reach_of(level)) continue;
+      UNROLL for (u32 k = 0; k < TURNS; k++) {
+        auto found = reinterpret_cast<u32 const*>(reinterpret_cast<u8 const*>(cols) + bytes[k]);
+        if (found[step_of(level)] <= terms.items[k].col)
+          bytes[k] = opaque(bytes[k] + 4 * step_of(level));
       }
     }
+    UNROLL for (u32 k = 0; k < TURNS; k++) places[k] = bytes[k] / 4;
   }
 
-  METHOD void add(Terms<Term, HELD> const& terms, u32 const (&places)[HELD]) {
-    UNROLL for (u32 k = 0; k < HELD; k++) {
-      if (!terms.has_turn(k)) break;
-      Lanes later_lists = terms.heads[k] & ~Lanes(1);
-      u32 own = terms.has(k) ? count_ones(later_lists & low_bits<Lanes>(lane() + 1)) : PADDING;
-      Value& sum = values[places[k]];
-      UNROLL_BY(1) for (u32 list = 0; list <= count_ones(later_lists); list++) {
-        if (list == own) sum = multiply_add(terms.items[k].factor, terms.items[k].value, sum);
+  template <u32 TURNS>
+  METHOD void add(Terms<Entry, TURNS> const& terms, Lists<Value> const& lists,
+                  u32 const (&places)[TURNS]) {
+    UNROLL for (u32 k = 0; k < TURNS; k++) {
+      Turn turn = terms.turns[k];
+      Value factor = lists[turn.run].factor, &sum = values[places[k]];
+      u32 own = terms.has(k) ? turn.run : PADDING;
+      UNROLL_BY(1) for (u32 list = turn.first_run; list != turn.end_run; list++) {
+        if (list == own) sum = multiply_add(factor, terms.items[k].value, sum);
         wave_barrier();
       }
     }
@@ -55,30 +59,43 @@ struct Sums {
 
 HOT_KERNEL add_products(Pattern a, Value const* a_values, Pattern b, Value const* b_values,
                         Pattern c, Tasks tasks, Value* values) {
-  using PerWave = Array<Sums, WAVES>;
-  SHARED(PerWave, all_sums);
-  Sums& sums = all_sums[wave()];
+  using ListsOfWaves = Array<Lists<Value>, WAVES>;
+  SHARED(ListsOfWaves, lists);
+  SHARED(Sums, sums);
   for_each_task(tasks, [&](i64, u32 row, u32 part) {
     Row result = c.row(row);
     u32 parts = (result.length + TASK_ENTRIES - 1) / TASK_ENTRIES;
     Tile own = parts == 1 ? Tile{0, result.length}
                           : tile_of(result.length, part, (result.length + parts - 1) / parts);
     u32 const* cols = result.indices + own.first;
-    UNROLL_BY(4)
-    for (u32 i = lane(); i < own.count; i += WAVE) sums.cols[i] = cols[i], sums.values[i] = {};
-    Window window = parts == 1 ? Window{0, 0, true} : Window{cols[0], cols[own.count - 1], false};
+    Window window = {cols[0], cols[own.count - 1], parts == 1};
+    u32 first = sums.first(),
+        padded = least(most(2 * own.count, reach_of(LEAST_STEPS)), TASK_ENTRIES);
+    UNROLL_BY(4) for (u32 i = lane(); i < padded; i += WAVE) {
+      sums.cols[first + i] = i < own.count ? cols[i] : PADDING, sums.values[first + i] = {};
+    }
 
-    u32 places[HELD] = {};
-    for_each_term<HELD>(
-        a.row(row), b, window, sums.lists, [&](Offset e) { return a_values[e]; },
-        [&](Offset e, Value factor) { return Term{b.indices[e], factor, b_values[e]}; },
-        [&](Terms<Term, HELD> const& terms) {
-          sums.find(terms, own.count, places);
-          sums.add(terms, places);
-          return true;
+    bool has_gaps = window.high - window.low >= own.count;
+    u32 last_place = 0;
+    for_each_term(
+        a.row(row), b, window, lists[wave()], [&](Offset e) { return a_values[e]; },
+        [&](Offset e) { return Entry{b.indices[e], b_values[e]}; },
+        [&](auto const& terms) {
+          u32 places[sizeof(terms.items) / sizeof(Entry)];
+          if (!has_gaps) {
+            UNROLL for (u32 k = 0; k < terms.TURNS; k++) places[k] =
+                first + terms.items[k].col - window.low;
+          } else if constexpr (IS_SERIAL) {
+            // A lone thread meets a list's columns one after the other.
+            u32 col = terms.items[0].col, from = sums.cols[last_place] < col ? last_place + 1 : 0;
+            places[0] = last_place =
+                gallop(from, own.count, [&](u32 k) { return sums.cols[k] < col; });
+          } else {
+            sums.find(terms, own.count, places);
+          }
+          sums.add(terms, lists[wave()], places);
         });
-    UNROLL_BY(4)
-    for (u32 i = lane(); i < own.count; i += WAVE)
-      values[result.start + own.first + i] = sums.values[i];
+    Value* to = as_base(values + (result.start + own.first));
+    UNROLL_BY(4) for (u32 i = lane(); i < own.count; i += WAVE) to[i] = sums.values[first + i];
   });
 }

@@ -3,9 +3,10 @@
 use super::pieces::PIECE_ENTRIES;
 use crate::error::Result;
 use crate::formats::{Offsets, Pattern};
+use crate::kernels::algebra::product::merge::{self, MOST_LISTS};
 use crate::kernels::algebra::product::survey::{self, GROUP_THREADS, Survey};
 use crate::kernels::algebra::product::terms::{self, GROUP_TASKS};
-use crate::kernels::algebra::product::{columns, merge, values};
+use crate::kernels::algebra::product::{columns, values};
 use crate::kernels::primitives::{rows, scan};
 use crate::primitives::{Marks, Outline, RowCounts, TILE};
 use crate::runtime::{Buffer, Launch, Stream};
@@ -38,6 +39,11 @@ impl<'a> From<&'a Tasks> for terms::Tasks<'a> {
     }
 }
 
+/// Packing a factor into words costs about as much as one pass over its entries as terms. It pays
+/// where each entry gives so many terms, and the words are fewer by this part.
+const PAYING_USES: usize = 8;
+const PAYING_PART: usize = 4;
+
 /// A pattern in words of 32 columns.
 struct Words {
     pattern: Pattern,
@@ -45,36 +51,47 @@ struct Words {
 }
 
 impl Words {
-    fn of(stream: Stream, csr: &Pattern) -> Result<Self> {
-        let (tile_rows, tiles) = (csr.tile_rows(stream)?, csr.entries().div_ceil(TILE));
-        // SAFETY: there is a mark per entry, and room for each word. A row's words ascend as it does.
-        unsafe {
-            let firsts = Marks::set(stream, csr.entries(), |launch, marks| {
-                survey::mark_words(launch, csr, &tile_rows, marks)
-            })?;
-            let mut offsets = Offsets::new(stream, csr.rows() + 1, firsts.count())?;
-            let (mut words, mut masks) =
-                (Buffer::new(stream, firsts.count())?, Buffer::new(stream, firsts.count())?);
-            let launch = stream.groups(tiles + offsets.len().div_ceil(TILE));
-            survey::pack_words(launch, csr, &firsts, tiles, &mut offsets, &mut words, &mut masks)?;
-            Ok(Self {
-                pattern: Pattern::new((csr.rows(), csr.shape.1.div_ceil(32)), offsets, words),
-                masks,
-            })
+    /// `None` unless they pay for a product of about so many `terms`.
+    fn of(stream: Stream, csr: &Pattern, terms: usize) -> Result<Option<Self>> {
+        if terms / PAYING_USES < csr.entries() {
+            return Ok(None);
         }
+        let (tile_rows, tiles) = (csr.tile_rows(stream)?, csr.entries().div_ceil(TILE));
+        // SAFETY: there is a mark per entry.
+        let firsts = unsafe {
+            Marks::set(stream, csr.entries(), |launch, marks| {
+                survey::mark_words(launch, csr, &tile_rows, marks)
+            })
+        }?;
+        let count = firsts.count();
+        if csr.entries() - count <= csr.entries() / PAYING_PART {
+            return Ok(None);
+        }
+        let mut offsets = Offsets::new(stream, csr.rows() + 1, count)?;
+        let (mut words, mut masks) = (Buffer::new(stream, count)?, Buffer::new(stream, count)?);
+        let launch = stream.groups(tiles + offsets.len().div_ceil(TILE));
+        // SAFETY: there is room for each word, and a row's words ascend as it does.
+        let pattern = unsafe {
+            survey::pack_words(launch, csr, &firsts, tiles, &mut offsets, &mut words, &mut masks)?;
+            Pattern::new((csr.rows(), csr.shape.1.div_ceil(32)), offsets, words)
+        };
+        Ok(Some(Self { pattern, masks }))
+    }
+
+    fn view(&self) -> survey::Words<'_> {
+        survey::Words { pattern: (&self.pattern).into(), masks: self.masks.view() }
     }
 }
 
-impl<'a> From<&'a Words> for survey::Words<'a> {
-    fn from(words: &'a Words) -> Self {
-        Self { pattern: (&words.pattern).into(), masks: words.masks.view() }
-    }
-}
+/// Enough for the stencils of grids in three dimensions, at half the cost of the most.
+const USUAL_LISTS: usize = 8;
 
 /// The rows of a product, with the columns of those that are not small.
 pub(super) struct Found {
     pub(super) outline: Outline,
     pub(super) indices: Buffer<u32>,
+    /// The most entries that the left factor has in a small row.
+    pub(super) lists: usize,
     /// For the values of the rows that are not small, if there are any.
     pub(super) tasks: Option<Tasks>,
 }
@@ -84,14 +101,22 @@ impl Found {
     pub(super) fn of<T: Scalar>(stream: Stream, a: &Pattern, b: &Pattern) -> Result<Option<Self>> {
         assert_eq!(a.shape.1, b.rows());
         let (rows, cols) = (a.rows(), b.shape.1);
-        let hot = |general| stream.expected(general, &[0_u32; 0], a.entries().max(b.entries()));
-        stream.preload([hot(merge::instance::<T>()), survey::instance(), scan::instance()])?;
+        let elements = a.entries().max(b.entries());
+        let merging = stream.expected(merge::instance::<T>(), &(USUAL_LISTS as u32), elements);
+        stream.preload([merging, survey::instance(), scan::instance()])?;
         let mut lengths = Buffer::new(stream, rows)?;
-        // SAFETY: the factors fit, and each row has a length.
-        let longest_left = stream.read_back(|longest| unsafe {
-            merge::count_merged::<T>(stream.threads(rows), a, b, &mut lengths, longest)
-        })? as usize;
-        if longest_left > PIECE_ENTRIES {
+        // SAFETY: the factors fit, each row has a length, and there are not too many lists.
+        let mut count_small = |lists: usize| {
+            stream.read_back(|left| unsafe {
+                merge::count_merged::<T>(stream.threads(rows), a, b, lists, &mut lengths, left)
+            })
+        };
+        let (mut lists, mut left) = (USUAL_LISTS, count_small(USUAL_LISTS)?);
+        if (lists + 1..=MOST_LISTS).contains(&(left.longest as usize)) {
+            lists = (left.longest as usize).next_multiple_of(4);
+            left = count_small(lists)?;
+        }
+        if left.longest as usize > PIECE_ENTRIES {
             return Ok(None);
         }
         let outline_of = |surveys: Option<&Buffer<Survey>>| {
@@ -104,17 +129,20 @@ impl Found {
             let indices = Buffer::new(stream, counts.total())?;
             Outline::of(cols, counts).map(|outline| (outline, indices))
         };
-        if longest_left == 0 {
+        if left.longest == 0 {
             return outline_of(None)
-                .map(|(outline, indices)| Some(Self { outline, indices, tasks: None }));
+                .map(|(outline, indices)| Some(Self { outline, indices, lists, tasks: None }));
         }
 
+        let hot = |general| stream.expected(general, &[0_u32; 0], elements);
         stream.preload([
             hot(columns::instance()),
             hot(values::instance::<T>()),
             rows::instance(),
         ])?;
-        let words = Words::of(stream, b)?;
+        let packed = Words::of(stream, b, left.terms as usize)?;
+        let unpacked = survey::Words { pattern: b.into(), ..Default::default() };
+        let words = packed.as_ref().map_or(unpacked, Words::view);
         let mut surveys = Buffer::new(stream, rows)?;
         // A row's lists are shared among about as many lanes as the mean row has entries.
         let group_rows = GROUP_THREADS / (a.entries() / rows).next_power_of_two().min(32);
@@ -122,7 +150,7 @@ impl Found {
         // room for the columns that the tasks count.
         unsafe {
             let launch = stream.groups(rows.div_ceil(group_rows));
-            survey::survey_rows(launch, a, &words.pattern, &lengths, group_rows, &mut surveys)?;
+            survey::survey_rows(launch, a, words, &lengths, group_rows, &mut surveys)?;
             let parts = RowCounts::sum(stream, rows, |launch, pass| {
                 survey::count_parts(launch, &surveys, rows, pass)
             })?;
@@ -131,7 +159,7 @@ impl Found {
             columns::count_columns(
                 parts.launch(stream),
                 a,
-                &words,
+                words,
                 &parts,
                 &mut surveys,
                 &mut counts,
@@ -145,14 +173,14 @@ impl Found {
             columns::fill_columns(
                 parts.launch(stream),
                 a,
-                &words,
+                words,
                 &parts,
                 &surveys,
                 &counts,
                 offsets,
                 &mut indices,
             )?;
-            Ok(Some(Self { tasks: Some(Tasks::of(stream, tasks)?), outline, indices }))
+            Ok(Some(Self { tasks: Some(Tasks::of(stream, tasks)?), outline, indices, lists }))
         }
     }
 }

@@ -15,6 +15,7 @@ pub(super) struct Route {
     pub(super) a: Arc<Pattern>,
     b: Arc<Pattern>,
     product: Arc<Pattern>,
+    lists: usize,
     tasks: Option<Tasks>,
 }
 
@@ -23,7 +24,7 @@ impl Route {
     /// small rows along with their values.
     pub(super) fn new<T: Scalar>(
         stream: Stream,
-        Found { outline, mut indices, tasks }: Found,
+        Found { outline, mut indices, lists, tasks }: Found,
         a: &DeviceCsr<T>,
         b: &DeviceCsr<T>,
     ) -> Result<(Self, DeviceCsr<T>)> {
@@ -37,14 +38,20 @@ impl Route {
                 &a.values,
                 &b.pattern,
                 &b.values,
+                lists,
                 &*outline.offsets,
                 &mut indices,
                 &mut values,
             )?;
             Arc::new(outline.with_indices(indices))
         };
-        let route =
-            Self { a: a.pattern.clone(), b: b.pattern.clone(), product: product.clone(), tasks };
+        let route = Self {
+            a: a.pattern.clone(),
+            b: b.pattern.clone(),
+            product: product.clone(),
+            lists,
+            tasks,
+        };
         route.add_other_rows(stream, &a.values, &b.values, &mut values)?;
         Ok((route, DeviceCsr::new(product, values)))
     }
@@ -60,7 +67,17 @@ impl Route {
         let mut values = Buffer::new(stream, self.product.entries())?;
         // SAFETY: the values are those of the patterns, whose product has these offsets.
         unsafe {
-            fill_merged(launch, &self.a, a, &self.b, b, offsets, ViewMut::default(), &mut values)
+            fill_merged(
+                launch,
+                &self.a,
+                a,
+                &self.b,
+                b,
+                self.lists,
+                offsets,
+                ViewMut::default(),
+                &mut values,
+            )
         }?;
         self.add_other_rows(stream, a, b, &mut values)?;
         Ok(values)

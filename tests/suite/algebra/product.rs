@@ -79,8 +79,8 @@ fn arrow(side: usize, long_row: usize) -> Matrix<f64> {
 
 #[test]
 fn an_arrow_times_its_transpose_is_right_around_each_limit() -> Result<()> {
-    // The lists and the terms of a merged row, a wave, a task's entries, a table, and a piece.
-    for limit in [8, 32, 48, 64, 96, 512, 1024] {
+    // The lists and the terms of a merged row, a wave, a task's entries, a tree, and a piece.
+    for limit in [8, 12, 16, 32, 48, 64, 96, 125, 249, 497, 1024] {
         for length in limit - 1..=limit + 1 {
             println!("a row of {length}");
             check_product(&arrow(length, length), &arrow(length, length).transpose())?;
@@ -100,13 +100,28 @@ fn rows_of_any_width_and_clustering_find_their_columns() -> Result<()> {
     check_product(&factors, &scattered((12, MAX_SIDE), 700))?;
     check_product(&factors, &scattered((12, MAX_SIDE), 1900))?;
     check_product(&factors, &scattered((12, 150_000), 5000))?;
-    // Many neighbouring words and one far away, which all hash to two slots.
+    // Many neighbouring words and one far away, which share two roots of a tree.
     check_product(
         &factors,
         &lists(MAX_SIDE, &|list, k| if k == 0 { MAX_SIDE - 1 } else { 40 * k + list }),
     )?;
     check_product(&factors, &lists(MAX_SIDE, &|list, k| (list << 27) + 33 * k))?;
     check_product(&dense::<f64>((5, 3)), &widest(3))
+}
+
+#[test]
+fn lists_that_many_rows_use_are_packed_into_words() -> Result<()> {
+    let factors = dense::<f64>((9, 20));
+    for (cols, step) in [(300, 10), (100_000, 4999), (MAX_SIDE, 100_000_001)] {
+        let runs = (0..20 * 90).map(|k| (k / 90, (k / 90 + k % 90 / 30 * 7) % 20 * step + k % 30));
+        check_product(&factors, &with_pattern((20, cols), runs))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_narrow_row_of_many_terms_is_shared_among_waves() -> Result<()> {
+    check_product(&dense::<f64>((1, 300)), &scattered((300, 9000), 40_000))
 }
 
 #[test]

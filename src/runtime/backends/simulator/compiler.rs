@@ -62,10 +62,12 @@ impl Compiler {
         options.extend(FLAGS.iter().flat_map(|flags| flags.split_whitespace()).map(String::from));
         let source = translation_unit(program);
         let inputs = [&self.version, &options.join(" "), source.as_str()];
-        let code =
-            cache::get_or_compile(cache::folder(System::real()).as_deref(), program.name, &inputs, || {
-                self.compile(&source, &options).map_err(failed)
-            })?;
+        let code = cache::get_or_compile(
+            cache::folder(System::real()).as_deref(),
+            program.name,
+            &inputs,
+            || self.compile(&source, &options).map_err(failed),
+        )?;
         // SAFETY: the code is that of the program's translation unit.
         unsafe { link(program, &code) }.map(kernel::handles).map_err(failed)
     }
