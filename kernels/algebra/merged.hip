@@ -3,7 +3,7 @@
 //
 // Work is split by merge-path: a thread finds its start by two searches, for the row and within it,
 // and then merges a few entries.
-#define REGISTERS (IS_NARROW ? THREE_QUARTERS : ROOMY)
+#define REGISTERS (IS_NARROW ? ALL_THREADS : ROOMY)
 #include "algebra/merged.h"
 
 // A place in the sequence: its row, and how many entries of that row are behind it in A and in B.

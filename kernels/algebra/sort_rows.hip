@@ -2,14 +2,13 @@
 //
 // It is a merge sort in which each entry finds its own place, by counting the smaller columns in
 // the runs that are merged. `sort_in_tiles` sorts what a tile has of each row. `merge_tiles` then
-// joins the runs of the rows that cross tiles, WAYS at a time. They move between two arrays, and
+// joins the runs of the rows that cross tiles, two at a time. They move between two arrays, and
 // each row starts in the one that makes it end in the result.
 #define REGISTERS (IS_NARROW ? THREE_EIGHTHS : UNBOUNDED)
 #include "algebra/row_parts.h"
 
 // Runs of up to so many entries are sorted by plain counting.
 constexpr u32 COUNTED = 16;
-constexpr u32 WAY_BITS = 3, WAYS = 1 << WAY_BITS;
 
 struct Side {
   u32* indices;
@@ -26,7 +25,7 @@ struct Sides {
 // How often the entries from `start` to `end` are merged across tiles.
 FN u32 merges_of(Offset start, Offset end) {
   u32 borders = (end - 1) / TILE - start / TILE;
-  return borders == 0 ? 0 : highest_one(borders) / WAY_BITS + 1;
+  return borders == 0 ? 0 : highest_one(borders) + 1;
 }
 
 FN u32 count_smaller(u32 const* sorted, u32 count, u32 col) {
@@ -108,21 +107,23 @@ HOT_KERNEL merge_tiles(Pattern result, u32 const* tile_rows, u32 done, Sides sid
     if (u32 merges = merges_of(start, end); count > 0 && done < merges) {
       Side from = sides.before(merges - done), to = sides.before(merges - done - 1);
       // Runs are counted from the tile in which the row starts.
-      i64 base = start / TILE * TILE, run_entries = i64(TILE) << done * WAY_BITS;
-      u32 own_run = (first / TILE - start / TILE) >> done * WAY_BITS,
-          first_run = own_run / WAYS * WAYS;
-      auto start_of = [&](u32 run) { return least(most(base + run * run_entries, start), end); };
-      for_each(count, [&](u32 i) {
-        u32 col = from.indices[first + i];
-        i64 place = start_of(first_run) + (first + i - start_of(own_run));
-        UNROLL_BY(1)
-        for (u32 run = first_run; run < first_run + WAYS && start_of(run) < end; run++) {
-          if (run != own_run)
-            place +=
-                count_smaller(from.indices + start_of(run), start_of(run + 1) - start_of(run), col);
-        }
-        to.indices[place] = col, to.values[place] = from.values[first + i];
-      });
+      auto start_of = [&](i64 run) {
+        return least(most((start / TILE + (run << done)) * TILE, start), end);
+      };
+      u32 own_run = (first / TILE - start / TILE) >> done;
+      i64 other = start_of(own_run ^ 1), shift = start_of(own_run & ~1u) - start_of(own_run);
+      u32 others = start_of((own_run ^ 1) + 1) - other;
+      // The tile's own columns ascend, so all of them lie between its first and its last.
+      u32 const* cols = from.indices + other;
+      u32 low = count_smaller(cols, others, from.indices[first]);
+      u32 high =
+          gallop(low, others, [&](u32 k) { return cols[k] < from.indices[first + count - 1]; });
+      pipeline<4>(
+          count, [&](u32 i) { return Entry{from.indices[first + i], from.values[first + i]}; },
+          [&](u32 i, Entry own) {
+            i64 place = first + i + shift + low + count_smaller(cols + low, high - low, own.col);
+            to.indices[place] = own.col, to.values[place] = own.value;
+          });
     }
     if (row == last_row) return;
   }

@@ -1,5 +1,6 @@
 // Setting each element of y from the same element of x, and perhaps of another array. A null x
 // stands for y itself.
+#define REGISTERS (VALUE_BYTES < 16 ? HALF_THE_THREADS : ROOMY)
 #include "dense/assign.h"
 #include "primitives/magnitude.h"
 

@@ -5,7 +5,7 @@
 #define REGISTERS                                         \
   (!IS_SPECIALISED || VALUE_BYTES == 16 ? ROOMIEST        \
    : VALUE_IS_COMPLEX                   ? NINE_SIXTEENTHS \
-                                        : THREE_QUARTERS)
+                                        : FIVE_EIGHTHS)
 #include "product/ell_row.h"
 #include "product/span_product.h"
 

@@ -1,10 +1,8 @@
 // A product of CSR with a vector that reads 16-bit codes in place of column indices.
 //
 // The budget is that of CSR in spmv.hip.
-#define REGISTERS                                         \
-  (!IS_SPECIALISED || VALUE_BYTES == 16 ? ROOMY           \
-   : VALUE_IS_COMPLEX                   ? NINE_SIXTEENTHS \
-                                        : THREE_QUARTERS)
+#define REGISTERS \
+  (!IS_SPECIALISED || VALUE_BYTES == 16 ? ROOMY : VALUE_IS_COMPLEX ? NINE_SIXTEENTHS : FIVE_EIGHTHS)
 #include "product/pages.h"
 #include "product/span_product.h"
 

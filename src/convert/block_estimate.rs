@@ -50,7 +50,8 @@ impl<'a> BlockEstimates<'a> {
         let blocks = shares.to_vec_map(stream, |share| blocks(share) as usize)?;
         let mut estimates = Self { stream, csr, value_bytes, ranked: Vec::new() };
         let mut ranked: Vec<(BlockShape, usize)> = candidates().zip(blocks).collect();
-        ranked.sort_by_key(|&(block, blocks)| (estimates.bytes(block, blocks), block.size()));
+        ranked
+            .sort_by_cached_key(|&(block, blocks)| (estimates.bytes(block, blocks), block.size()));
         estimates.ranked = ranked;
         Ok(estimates)
     }

@@ -1,149 +1,35 @@
 // The columns of the rows of C = A * B that are not small: first their number, then the columns.
-//
-// A wave joins the words of its task in a tree in shared memory. Each node has a bit for each of 32
-// children, and only those that are there take room, so the leaves are the row's words in order,
-// with no hashing and no sort. Each level takes one pass over the terms. A narrow window has only
-// one, with a leaf for each of its words, and a window of half a million columns has two.
 #define GROUP_THREADS 64
 #define REGISTERS (IS_NARROW ? THREE_EIGHTHS : ROOMIEST)
-#include "algebra/product/survey.h"
-#include "algebra/product/terms.h"
+#include "algebra/product/tree.h"
 
-constexpr u32 MOST_ROOTS = TREE_NODES / 2;
+using TreeRooms = Array<TreeRoom, WAVES>;
 
-struct VECTOR_ALIGNED(8) Node {
-  u32 bits;
-  u32 link;  // the first child, or in a leaf the index of its word
+// A task with few words keeps them from the count, and so goes through its terms only once.
+struct Tally {
+  u32 columns, kept_words;
 };
 
-// The nodes from `first` to before `end`.
-struct Level {
-  u32 first, end;
-};
-
-struct Tree {
-  Node nodes[TREE_NODES];
-  Lists<u32> lists;
-
-  // Gives the children of these nodes the places after them. They may not fit.
-  METHOD Level link_children(Level level) {
-    // Runs of an odd length start in different banks.
-    u32 run = (level.end - level.first + WAVE - 1) / WAVE | 1, children = 0;
-    u32 first = level.first + lane() * run, end = least(first + run, level.end);
-    UNROLL_BY(4) for (u32 i = first; i < end; i++) children += count_ones(nodes[i].bits);
-    u32 last = level.end + wave_running_sum(children), link = last - children;
-    UNROLL_BY(4) for (u32 i = first; i < end; i++) {
-      nodes[i].link = link, link += count_ones(nodes[i].bits);
-    }
-    return {level.end, shuffle(last, WAVE - 1)};
-  }
-
-  // Joins the terms inside a window of words, in a tree with `depth` levels above its leaves.
-  // Returns the leaves, or the first level that does not fit.
-  template <bool NAMES_LEAVES>
-  METHOD Level grow(Row row, Words b, Window window, u32 depth, u32& beyond) {
-    Level level = {0, ((window.high - window.low) >> 5 * depth) + 1};
-    auto join = [&](auto const& terms, u32 below) {
-      u32 places[sizeof(terms.items) / sizeof(Node)];
-      auto path = [&](u32 k, u32 height) {
-        return (terms.items[k].link - window.low) >> 5 * height;
-      };
-      UNROLL for (u32 k = 0; k < terms.TURNS; k++) places[k] = path(k, depth);
-      UNROLL_BY(1) for (u32 height = depth; height-- > below;) {
-        UNROLL for (u32 k = 0; k < terms.TURNS; k++) {
-          Node parent = nodes[places[k]];
-          places[k] = parent.link + ones_below(parent.bits, path(k, height) % 32);
-        }
-      }
-      UNROLL for (u32 k = 0; k < terms.TURNS; k++) {
-        if (!terms.has(k)) break;
-        shared_or(&nodes[places[k]].bits,
-                  below ? 1u << path(k, below - 1) % 32 : terms.items[k].bits);
-        if (NAMES_LEAVES && below == 0 && depth > 0)
-          shared_or(&nodes[places[k]].link, terms.items[k].link);
-      }
-    };
-    u32 shift = b.shift();
-    Window listed = {window.low << shift, ((window.high + 1) << shift) - 1, window.holds_all};
-    UNROLL_BY(1) for (u32 below = depth;; below--) {
-      wave_barrier();
-      UNROLL_BY(4) for (u32 i = level.first + lane(); i < level.end; i += WAVE) {
-        nodes[i] = {0, NAMES_LEAVES && depth == 0 ? window.low + i : 0};
-      }
-      beyond = for_each_term(
-                   row, b.pattern, listed, lists, [](Offset) { return 0u; },
-                   [&](Offset e) {
-                     u32 index = b.pattern.indices[e];
-                     return Node{b.masks ? b.masks[e] : 1u << index % 32, index >> shift};
-                   },
-                   [&](auto const& terms) { join(terms, below); }) >>
-               shift;
-      wave_barrier();
-      if (below == 0) return level;
-      level = link_children(level);
-      if (level.end > TREE_NODES) return level;
-    }
-  }
-
-  // Calls `use(leaves)` on each window of a task in turn. If the first is node 0, some may be
-  // empty.
-  template <bool NAMES_LEAVES, class Use>
-  METHOD void for_each_window(Row row, Words b, Survey survey, u32 part, Use use) {
-    u32 next = survey.low, last = survey.high;
-    if (u32 parts = survey.parts(); parts > 1) {
-      next = survey.low + u64(survey.width()) * part / parts;
-      last = survey.low + u64(survey.width()) * (part + 1) / parts - 1;
-    }
-    // Clearing and reading a leaf for each word should not cost more than another pass.
-    u32 most_leaves = least(TREE_NODES, 4 * (least(survey.terms, TREE_NODES) + WAVE));
-    for (u32 step = last - next + 1; next <= last;) {
-      u32 width = least(step, last - next + 1), depth = width > most_leaves, beyond;
-      while (depth > 0 && (width - 1) >> 5 * depth >= least(most_leaves, MOST_ROOTS)) depth++;
-      Window window = {next, next + width - 1, width == survey.width()};
-      Level leaves = grow<NAMES_LEAVES>(row, b, window, depth, beyond);
-      if (leaves.end > TREE_NODES) {
-        step = most(most_leaves, width / (leaves.end / TREE_NODES + 1));
-        continue;
-      }
-      use(leaves);
-      if (window.high == last) break;
-      step = depth == 0 || leaves.end < TREE_NODES / 2 ? 2 * width : width;
-      next = team_reduce(beyond, WAVE, [](u32 a, u32 b) { return least(a, b); });
-    }
-  }
-
-  // Moves the leaves that are not empty to the front, and returns them.
-  METHOD Level compact(Level leaves) {
-    u32 count = 0;
-    UNROLL_BY(2) for (u32 i = lane(); i - lane() < leaves.end; i += WAVE) {
-      Node own = nodes[least(i, leaves.end - 1)];
-      bool is_there = own.bits && i < leaves.end;
-      Lanes there = vote(is_there);
-      wave_barrier();
-      if (is_there) nodes[count + ones_below(there, lane())] = own;
-      count += count_ones(there);
-    }
-    wave_barrier();
-    return {0, count};
-  }
-};
-
-using Trees = Array<Tree, WAVES>;
-
-// Leaves the columns of each task in `counts`, and adds them to its row's survey.
-HOT_KERNEL count_columns(Pattern a, Words b, Tasks tasks, Survey* surveys, u32* counts) {
-  SHARED(Trees, trees);
-  Tree& tree = trees[wave()];
+// Also adds the columns of each task to its row's survey. Each has `room` places in `kept`.
+HOT_KERNEL count_columns(Pattern a, Words b, Tasks tasks, Survey* surveys, Tally* tallies, u32 room,
+                         Node* kept) {
+  SHARED(TreeRooms, rooms);
+  Tree tree = {rooms[wave()].nodes, rooms[wave()].lists, room > 0};
   for_each_task(tasks, [&](i64 task, u32 row, u32 part) {
     Survey survey = {surveys[row].low, surveys[row].high, surveys[row].terms, 0};
-    u32 columns = 0;
-    tree.for_each_window<false>(a.row(row), b, survey, part, [&](Level leaves) {
-      UNROLL_BY(4) for (u32 i = leaves.first + lane(); i < leaves.end; i += WAVE) {
+    u32 columns = 0, words = 0;
+    tree.for_each_window(a.row(row), b, survey, part, [&](Level leaves) {
+      bool keeps = room > 0 && words <= room;
+      if (keeps) leaves = tree.compact(leaves), words += leaves.end - leaves.first;
+      UNROLL_BY(2) for (u32 i = leaves.first + lane(); i < leaves.end; i += WAVE) {
         columns += count_ones(tree.nodes[i].bits);
+        if (keeps && words <= room) kept[task * room + words - (leaves.end - i)] = tree.nodes[i];
       }
     });
     columns = team_sum(columns);
-    if (lane() == 0) counts[task] = columns, atomic_add(&surveys[row].columns, columns);
+    if (lane() > 0) return;
+    tallies[task] = {columns, words <= room ? words : 0};
+    atomic_add(&surveys[row].columns, columns);
   });
 }
 
@@ -176,20 +62,24 @@ FN u32* write_columns(Node own, u32* to) {
   return to + deal.total;
 }
 
-HOT_KERNEL fill_columns(Pattern a, Words b, Tasks tasks, Survey const* surveys, u32 const* counts,
-                        Offsets offsets, u32* indices) {
-  SHARED(Trees, trees);
-  Tree& tree = trees[wave()];
+HOT_KERNEL fill_columns(Pattern a, Words b, Tasks tasks, Survey const* surveys,
+                        Tally const* tallies, u32 room, Node const* kept, Offsets offsets,
+                        u32* indices) {
+  SHARED(TreeRooms, rooms);
+  Tree tree = {rooms[wave()].nodes, rooms[wave()].lists, true};
   for_each_task(tasks, [&](i64 task, u32 row, u32 part) {
     u32 in_earlier_parts = 0;
     UNROLL_BY(1)
-    for (u32 k = lane(); k < part; k += WAVE) in_earlier_parts += counts[task - part + k];
+    for (u32 k = lane(); k < part; k += WAVE) in_earlier_parts += tallies[task - part + k].columns;
     u32* to = indices + offsets[row] + (part > 0 ? team_sum(in_earlier_parts) : 0);
-    tree.for_each_window<true>(a.row(row), b, surveys[row], part, [&](Level leaves) {
-      if (leaves.first == 0) leaves = tree.compact(leaves);
-      UNROLL_BY(1) for (u32 i = leaves.first + lane(); i - lane() < leaves.end; i += WAVE) {
-        to = write_columns(i < leaves.end ? tree.nodes[i] : Node{}, to);
+    auto write = [&](Node const* nodes, Level words) {
+      UNROLL_BY(1) for (u32 i = words.first + lane(); i - lane() < words.end; i += WAVE) {
+        to = write_columns(i < words.end ? nodes[i] : Node{}, to);
       }
-    });
+    };
+    if (u32 words = tallies[task].kept_words; words > 0)
+      return write(kept + task * room, {0, words});
+    tree.for_each_window(a.row(row), b, surveys[row], part,
+                         [&](Level leaves) { write(tree.nodes, tree.compact(leaves)); });
   });
 }

@@ -5,7 +5,7 @@
 
 // A row of C has so many entries to a task of values.hip, at most.
 constexpr u32 TASK_ENTRIES = 497;
-// The nodes that a wave of columns.hip can hold.
+// The nodes that a tree of tree.h can hold.
 constexpr u32 TREE_NODES = 1024;
 
 // B with the indices and masks of its words. Without masks it is B itself, a column to each word.

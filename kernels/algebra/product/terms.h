@@ -109,6 +109,7 @@ FN u32 for_each_term(Row row, Pattern b, Window window, Lists<Factor>& lists, Fa
     next = extent_of(later_name), later_name = name_at(k + 2 * WAVE);
     if (!window.holds_all) beyond = least(beyond, own.clip(b.indices, window));
 
+    if (own.end > own.begin) prefetch(b.indices + own.begin);
     Deal deal(own.end - own.begin);
     u32 run = ones_below(vote(own.end > own.begin), lane());
     wave_barrier();

@@ -6,6 +6,7 @@ use crate::formats::{Offsets, Pattern};
 use crate::kernels::algebra::product::merge::{self, MOST_LISTS};
 use crate::kernels::algebra::product::survey::{self, GROUP_THREADS, Survey};
 use crate::kernels::algebra::product::terms::{self, GROUP_TASKS};
+use crate::kernels::algebra::product::tree::Node;
 use crate::kernels::algebra::product::{columns, values};
 use crate::kernels::primitives::{rows, scan};
 use crate::primitives::{Marks, Outline, RowCounts, TILE};
@@ -83,6 +84,15 @@ impl Words {
     }
 }
 
+/// How many words each of so many tasks may keep from the count. Together they get a quarter of the
+/// factors' bytes, unless that is too little to be worth the work of keeping.
+fn room_for_words<T>(entries: usize, tasks: usize) -> usize {
+    let bytes = entries * (size_of::<T>() + size_of::<u32>()) / 4;
+    Some((bytes / size_of::<Node>() / tasks.max(1)).min(128))
+        .filter(|&room| room >= 16)
+        .unwrap_or(0)
+}
+
 /// Enough for the stencils of grids in three dimensions, at half the cost of the most.
 const USUAL_LISTS: usize = 8;
 
@@ -146,7 +156,7 @@ impl Found {
         let mut surveys = Buffer::new(stream, rows)?;
         // A row's lists are shared among about as many lanes as the mean row has entries.
         let group_rows = GROUP_THREADS / (a.entries() / rows).next_power_of_two().min(32);
-        // SAFETY: the words are those of `b`. Each row has a survey, each task a count, and `indices` has
+        // SAFETY: the words are those of `b`. Each row has a survey, each task a tally and its room, and `indices` has
         // room for the columns that the tasks count.
         unsafe {
             let launch = stream.groups(rows.div_ceil(group_rows));
@@ -155,14 +165,18 @@ impl Found {
                 survey::count_parts(launch, &surveys, rows, pass)
             })?;
             let parts = Tasks::of(stream, parts)?;
-            let mut counts = Buffer::new(stream, parts.firsts.entries)?;
+            let mut tallies = Buffer::new(stream, parts.firsts.entries)?;
+            let room = room_for_words::<T>(a.entries() + b.entries(), tallies.len());
+            let mut kept = Buffer::grid(stream, tallies.len(), room)?;
             columns::count_columns(
                 parts.launch(stream),
                 a,
                 words,
                 &parts,
                 &mut surveys,
-                &mut counts,
+                &mut tallies,
+                room,
+                &mut kept,
             )?;
 
             let (outline, mut indices) = outline_of(Some(&surveys))?;
@@ -176,7 +190,9 @@ impl Found {
                 words,
                 &parts,
                 &surveys,
-                &counts,
+                &tallies,
+                room,
+                &kept,
                 offsets,
                 &mut indices,
             )?;
