@@ -2,9 +2,11 @@
 
     GPUSPARSE_DEVICE=cpu GPUSPARSE_BENCH_SCALE=0.1 GPUSPARSE_BENCH_EXPORT=1 \\
         cargo bench --bench suite -- '^(to_gebsr|compress|spmv_csr)/'
-    python3 benches/scipy_peer.py target/suite
+    python3 benches/scipy_peer.py target/suite/targets.tsv
 
-scipy runs on one core. Padding a matrix to whole blocks and zeroing the entries that
+The set `algebra` works alike, and leaves algebra.tsv.
+
+scipy runs on one core, and sorts the rows of its results, as this crate does. Padding a matrix to whole blocks and zeroing the entries that
 eliminate_zeros drops are not timed.
 """
 
@@ -12,12 +14,15 @@ import argparse
 import functools
 import statistics
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import scipy.io
+import scipy.sparse
 
 SAMPLES = 3
+Csr = scipy.sparse.csr_matrix
 
 
 def median_seconds(call, prepare=lambda: None):
@@ -56,7 +61,44 @@ def spmv_csr(matrix):
     return median_seconds(lambda _: matrix @ x)
 
 
-PEERS = {peer.__name__: peer for peer in (to_gebsr, compress, spmv_csr)}
+def sorted_result(call: Callable[[], Csr]) -> float:
+    return median_seconds(lambda _: call().sort_indices())
+
+
+def moved(matrix: Csr) -> Csr:
+    return scipy.sparse.hstack([matrix[:, -1:], matrix[:, :-1]], format="csr")
+
+
+def mul_sparse(matrix: Csr) -> float:
+    return sorted_result(lambda: matrix @ matrix)
+
+
+def add(matrix: Csr) -> float:
+    other = moved(matrix)
+    return sorted_result(lambda: matrix + other)
+
+
+def submatrix(matrix: Csr) -> float:
+    middle = tuple(slice(size // 4, size - size // 4) for size in matrix.shape)
+    return sorted_result(lambda: matrix[middle])
+
+
+def triangle(matrix: Csr) -> float:
+    return sorted_result(lambda: scipy.sparse.tril(matrix, format="csr"))
+
+
+def stack(matrix: Csr, direction: str) -> float:
+    both, join = [matrix, moved(matrix)], getattr(scipy.sparse, f"{direction}stack")
+    return median_seconds(lambda _: join(both, format="csr"))
+
+
+def permute(matrix: Csr) -> float:
+    order = np.random.default_rng(0).permutation(matrix.shape[0])
+    return sorted_result(lambda: matrix[order][:, order])
+
+
+NAMESAKES = (to_gebsr, compress, spmv_csr, mul_sparse, submatrix, triangle, stack, permute)
+PEERS = {peer.__name__: peer for peer in NAMESAKES} | {"sum": add}
 
 
 @functools.lru_cache(maxsize=1)
@@ -68,17 +110,17 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("folder", type=Path, help="the suite's output folder")
-    folder = parser.parse_args().folder
+    parser.add_argument("figures", type=Path, help="a .tsv file in the suite's output folder")
+    figures = parser.parse_args().figures
 
     ratios = {}
     print(f"|case|ms|scipy {scipy.__version__} ms|vs scipy|\n|-|-|-|-|")
-    for line in (folder / "targets.tsv").read_text().splitlines():
+    for line in figures.read_text().splitlines():
         case, seconds, _ = line.split("\t")
         operation, name, *variant = case.split("/")
-        if operation in PEERS and name != "small":
+        if operation in PEERS and name != "small" and not (operation == "mul_sparse" and variant):
             ours = float(seconds)
-            theirs = PEERS[operation](read(folder / f"{name}.mtx"), *variant)
+            theirs = PEERS[operation](read(figures.parent / f"{name}.mtx"), *variant)
             ratios.setdefault(operation, []).append(theirs / ours)
             print(f"|{case}|{1e3 * ours:.1f}|{1e3 * theirs:.1f}|{theirs / ours:.2f}x|", flush=True)
 

@@ -11,6 +11,8 @@ EXPORTED constexpr u32 SMALL_SIDE = 8, LARGE_SIDE = 64, CANDIDATES = SMALL_SIDE 
 // The rows and columns that a small block around the entry can reach.
 constexpr u32 REACH = SMALL_SIDE - 1, NEAR = 2 * REACH + 1;
 EXPORTED constexpr u32 GROUP_SAMPLES = 4;
+// Additions to one word wait for each other, so the groups spread theirs over several sets of sums.
+EXPORTED constexpr u32 SUM_SETS = 8;
 
 struct Neighbourhood {
   u32 row, col;
@@ -42,7 +44,7 @@ FN u32 entries_in_block(Neighbourhood const& around, u32 candidate) {
   return count_in(around.aligned, around.row & corner, side, around.col & corner, side);
 }
 
-// Adds 2^32 / n for each sample to each candidate's element of `shares`.
+// Adds 2^32 / n for each sample to each candidate's element in one set of `shares`.
 KERNEL sample_blocks(Pattern csr, u32 const* tile_rows, u32 samples, u64* shares) {
   using Neighbourhoods = Array<Neighbourhood, GROUP_SAMPLES>;
   SHARED(Neighbourhoods, around);
@@ -66,7 +68,7 @@ KERNEL sample_blocks(Pattern csr, u32 const* tile_rows, u32 samples, u64* shares
     u64 sum = 0;
     for (u32 s = 0; s < own.count; s++)
       sum += u64(~0u / entries_in_block(around[s], candidate)) + 1;
-    atomic_add(&shares[candidate], sum);
+    atomic_add(&shares[group_index() % SUM_SETS * CANDIDATES + candidate], sum);
   });
 }
 

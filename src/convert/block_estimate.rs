@@ -6,7 +6,7 @@ use super::block_pattern::CountedBlocks;
 use crate::error::Result;
 use crate::formats::{BlockShape, INDEX_BYTES, Offsets, Pattern};
 use crate::kernels::convert::block_estimate::{
-    self as kernel, CANDIDATES, GROUP_SAMPLES, LARGE_SIDE, SMALL_SIDE,
+    self as kernel, CANDIDATES, GROUP_SAMPLES, LARGE_SIDE, SMALL_SIDE, SUM_SETS,
 };
 use crate::runtime::{Buffer, Stream};
 
@@ -38,16 +38,18 @@ impl<'a> BlockEstimates<'a> {
         value_bytes: usize,
     ) -> Result<Self> {
         let samples = csr.entries().min(SAMPLES);
-        let mut shares = Buffer::zeros(stream, CANDIDATES)?;
+        let mut shares = Buffer::zeros(stream, SUM_SETS * CANDIDATES)?;
         let launch = stream.groups(samples.div_ceil(GROUP_SAMPLES));
-        // SAFETY: there are no more samples than entries, and there is a sum per candidate.
+        // SAFETY: there are no more samples than entries, and each set has a sum per candidate.
         unsafe {
             kernel::sample_blocks(launch, csr, &csr.tile_rows(stream)?, samples, &mut shares)
         }?;
 
-        let blocks =
-            |share: u64| (u128::from(share) * csr.entries() as u128 / samples.max(1) as u128) >> 32;
-        let blocks = shares.to_vec_map(stream, |share| blocks(share) as usize)?;
+        let shares = shares.to_vec(stream)?;
+        let blocks = (0..CANDIDATES).map(|candidate| {
+            let share: u64 = shares[candidate..].iter().step_by(CANDIDATES).sum();
+            ((u128::from(share) * csr.entries() as u128 / samples.max(1) as u128) >> 32) as usize
+        });
         let mut estimates = Self { stream, csr, value_bytes, ranked: Vec::new() };
         let mut ranked: Vec<(BlockShape, usize)> = candidates().zip(blocks).collect();
         ranked

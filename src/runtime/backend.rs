@@ -73,11 +73,14 @@ impl Parameters {
         self.starts.push(u8::try_from(self.words.len()).expect("a kernel takes under 4 KiB"));
     }
 
-    /// Appends to the last parameter, at a multiple of `align` bytes.
+    /// Appends to the last parameter, at a multiple of `align` bytes. Inlined, both sizes are constants.
+    #[inline(always)]
     pub(crate) fn push(&mut self, bytes: &[u8], align: usize) {
         let start = self.bytes.next_multiple_of(align);
         self.bytes = start + bytes.len();
-        self.words.resize(self.bytes.div_ceil(size_of::<u128>()), 0);
+        while size_of_val(&self.words[..]) < self.bytes {
+            self.words.push(0);
+        }
         bytemuck::cast_slice_mut(&mut self.words)[start..self.bytes].copy_from_slice(bytes);
     }
 

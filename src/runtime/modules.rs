@@ -1,6 +1,6 @@
 //! The instances that a device has loaded.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
@@ -11,7 +11,7 @@ use crate::error::Result;
 
 /// By the address of their program. A module is never unloaded.
 #[derive(Default)]
-pub(super) struct Modules(Mutex<HashMap<usize, Vec<&'static Module>>>);
+pub(super) struct Modules(Mutex<BTreeMap<usize, Vec<&'static Module>>>);
 
 pub(super) struct Module {
     pub(super) instance: Instance,

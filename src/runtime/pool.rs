@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::backend::{Address, Backend, Handle, Space};
 use super::queue::{Connection, Queue, Users};
@@ -71,17 +71,18 @@ impl Pool {
     /// At least `bytes` bytes, which is from 1 to `isize::MAX`.
     pub(super) fn take(&self, queue: Queue, bytes: usize) -> Result<Allocation> {
         let capacity = if self.reuses { bytes.next_multiple_of(GRAIN) } else { bytes };
-        let reused = self.state.lock().reuse(queue.handle, capacity);
-        let allocation = match reused {
+        let mut state = self.state.lock();
+        let allocation = match state.reuse(queue.handle, capacity) {
             Some(allocation) => allocation,
             None => {
-                let address = self.allocate(queue.connection, capacity)?;
+                let address =
+                    MutexGuard::unlocked(&mut state, || self.allocate(queue.connection, capacity))?;
                 let address =
                     address.ok_or_else(|| queue.connection.out_of_memory(bytes as u128))?;
                 Allocation { address, capacity, users: Users::default() }
             }
         };
-        let State { usage, most_in_use, .. } = &mut *self.state.lock();
+        let State { usage, most_in_use, .. } = &mut *state;
         usage.in_use += bytes;
         usage.peak = usage.peak.max(usage.in_use);
         *most_in_use = usage.in_use.max(*most_in_use);

@@ -5,6 +5,7 @@
 //! none.
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::backend::{Address, Backend, Handle, Space};
 use crate::error::{Error, Result};
@@ -105,12 +106,12 @@ impl Queue {
 #[derive(Default)]
 pub(super) struct Users {
     writer: Option<Handle>,
-    readers: Vec<Handle>,
+    readers: SmallVec<[Handle; 2]>,
 }
 
 impl Users {
     pub(super) fn of(queue: Queue) -> Self {
-        Self { writer: Some(queue.handle), readers: Vec::new() }
+        Self { writer: Some(queue.handle), readers: SmallVec::new() }
     }
 
     /// Orders `queue` after the last write.

@@ -94,7 +94,7 @@ impl<'a> Report<'a> {
         );
         println!("{conditions}");
         // Without an earlier run the comparison with the nearest cases is left out.
-        let earlier = fs::read_to_string(figures_path(settings)).unwrap_or_default();
+        let earlier = fs::read_to_string(figures_path(settings, Set::Targets)).unwrap_or_default();
         let share_of = |line: &str| {
             let mut fields = line.split('\t');
             Some((fields.next()?.to_owned(), fields.nth(1)?.parse().ok()?))
@@ -170,9 +170,7 @@ impl<'a> Report<'a> {
         fs::write(path.with_extension("md"), text.trim_start())?;
         let chart = chart::svg(&self.rows, self.settings.device.description())?;
         fs::write(path.with_extension("svg"), chart)?;
-        if self.settings.set == Set::Targets {
-            fs::write(figures_path(self.settings), self.figures())?;
-        }
+        fs::write(figures_path(self.settings, self.settings.set), self.figures())?;
         Ok(ExitCode::from(u8::from(!self.failures.is_empty())))
     }
 
@@ -185,7 +183,7 @@ impl<'a> Report<'a> {
     }
 }
 
-/// The id, seconds and share of each tuned case, for the other sets and for `scipy_peer.py`.
-fn figures_path(settings: &Settings) -> PathBuf {
-    settings.out.join("targets.tsv")
+/// The id, seconds and share of each case of a set, for the other sets and for `scipy_peer.py`.
+fn figures_path(settings: &Settings, set: Set) -> PathBuf {
+    settings.out.join(set.name()).with_extension("tsv")
 }

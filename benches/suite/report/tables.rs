@@ -30,7 +30,7 @@ pub fn milliseconds(seconds: f64) -> String {
 }
 
 fn three_digits(value: f64) -> String {
-    let decimals = (2.0 - value.log10().floor()).clamp(0.0, 3.0) as usize;
+    let decimals = (2.0 - value.log10().floor()).clamp(0.0, 4.0) as usize;
     format!("{value:.decimals$}")
 }
 
