@@ -6,9 +6,7 @@
 // each row starts in the one that makes it end in the result.
 #define REGISTERS (IS_NARROW ? THREE_EIGHTHS : UNBOUNDED)
 #include "algebra/row_parts.h"
-
-// Runs of up to so many entries are sorted by plain counting.
-constexpr u32 COUNTED = 16;
+#include "algebra/sort_runs.h"
 
 struct Side {
   u32* indices;
@@ -28,15 +26,8 @@ FN u32 merges_of(Offset start, Offset end) {
   return borders == 0 ? 0 : highest_one(borders) + 1;
 }
 
-FN u32 count_smaller(u32 const* sorted, u32 count, u32 col) {
-  return bisect(0u, count, [&](u32 k) { return sorted[k] < col; });
-}
-
 // `most_merges` starts at 0.
 HOT_KERNEL sort_in_tiles(Parts parts, Sides sides, u64* most_merges) {
-  constexpr u32 HELD = TILE / GROUP;
-  using Cols = Array<u32, TILE>;
-  using Origins = Array<u16, TILE>;
   SHARED(EntryRows, rows);
   SHARED(Cols, cols);
   SHARED(Origins, origins);
@@ -45,45 +36,19 @@ HOT_KERNEL sort_in_tiles(Parts parts, Sides sides, u64* most_merges) {
   Offset first = tile.first;
   rows.find(RowCursor(offsets, parts.tile_rows, group_index()), tile);
 
-  // Each entry stays with its thread. Its row has `length` entries in the tile, from `start` on.
-  struct Held {
-    u32 col, start, length, place;
-  } held[HELD] = {};
-  auto for_each_held = [&](auto body) {
-    UNROLL for (u32 k = 0, i = thread(); k < HELD; k++, i += GROUP) {
-      if (i < tile.count) body(i, held[k]);
-    }
+  pipeline(
+      tile.count, [&](u32 i) { return parts.col(parts.source(first + i, rows[i])); },
+      [&](u32 i, u32 col) { cols[i] = col; });
+  barrier();
+  auto run_at = [&](u32 i) {
+    u32 start = most<Offset>(offsets[rows[i]] - first, 0);
+    return Run{start, u32(least<Offset>(offsets[rows[i] + 1] - first, tile.count) - start)};
   };
-  u32 longest = 0;
-  for_each_held([&](u32 i, Held& own) {
-    own.col = parts.col(parts.source(first + i, rows[i]));
-    own.start = most<Offset>(offsets[rows[i]] - first, 0);
-    own.length = least<Offset>(offsets[rows[i] + 1] - first, tile.count) - own.start;
-    longest = most(longest, own.length);
-  });
-  for_each_held([&](u32 i, Held& own) { cols[i] = own.col; });
-  barrier();
-  for_each_held([&](u32 i, Held& own) {
-    u32 run = (i - own.start) / COUNTED * COUNTED, end = least(run + COUNTED, own.length);
-    own.place = run;
-    UNROLL_BY(1) for (u32 k = run; k < end; k++) own.place += cols[own.start + k] < own.col;
-  });
-  longest = group_reduce(longest, [](u32 a, u32 b) { return most(a, b); });
-  UNROLL_BY(1) for (u32 run = COUNTED; run < longest; run *= 2) {
-    for_each_held([&](u32, Held& own) { cols[own.start + own.place] = own.col; });
-    barrier();
-    for_each_held([&](u32, Held& own) {
-      u32 other = (own.place & ~(run - 1)) ^ run;
-      if (other >= own.length) return;
-      own.place = (own.place & ~run) +
-                  count_smaller(&cols[own.start + other], least(run, own.length - other), own.col);
-    });
-    barrier();
+  if constexpr (IS_SERIAL) {
+    for (u32 i = 0; i < tile.count; i += run_at(i).length) sort_alone(run_at(i), cols, origins);
+  } else {
+    sort_together(tile.count, run_at, cols, origins);
   }
-  for_each_held([&](u32 i, Held& own) {
-    cols[own.start + own.place] = own.col, origins[own.start + own.place] = i;
-  });
-  barrier();
 
   u32 merges = 0;
   pipeline<4>(
@@ -121,7 +86,10 @@ HOT_KERNEL merge_tiles(Pattern result, u32 const* tile_rows, u32 done, Sides sid
       pipeline<4>(
           count, [&](u32 i) { return Entry{from.indices[first + i], from.values[first + i]}; },
           [&](u32 i, Entry own) {
-            i64 place = first + i + shift + low + count_smaller(cols + low, high - low, own.col);
+            // A lone thread meets the columns in order.
+            while (IS_SERIAL && low < high && cols[low] < own.col) low++;
+            i64 place = first + i + shift + low +
+                        (IS_SERIAL ? 0 : count_smaller(cols + low, high - low, own.col));
             to.indices[place] = own.col, to.values[place] = own.value;
           });
     }

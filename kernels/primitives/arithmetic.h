@@ -69,6 +69,10 @@ using Entry = EntryOf<Value>;
 
 FN bool is_zero(Value a) { return real_part(a) == 0 && imaginary_part(a) == 0; }
 
+FN bool is_nan(Value a) {
+  return real_part(a) != real_part(a) || imaginary_part(a) != imaginary_part(a);
+}
+
 // y = alpha * sum + beta * y. With beta = 0, y is not read.
 struct Update {
   Value alpha, beta;

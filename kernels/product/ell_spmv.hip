@@ -17,13 +17,25 @@ FN void multiply_rows(Ell ell, Stored const* values, Operands dense, Update upda
     // A lone thread reads in the order of memory by taking a slot of all its rows at a time.
     Value sums[GROUP_ROWS] = {};
     for (u32 slot = 0; slot < ell.width; slot++) {
-      for (u32 i = 0; i < own.count; i++) {
-        u32 col = ell.col<IS_STENCIL>(first + i, slot);
-        if (col != PADDING)
-          sums[i] = multiply_add(loaded(values[ell.at(first + i, slot)]), dense.x[col], sums[i]);
+      Stored const* a = values + ell.at(first, slot);
+      if constexpr (IS_STENCIL) {
+        // A slot that is no entry holds 0, which does harm only by making NaN.
+        i64 shift = i64(first) + ell.diagonals[slot],
+            end = least<i64>(own.count, dense.x_rows - shift);
+        for (i64 i = most<i64>(0, -shift); i < end; i++)
+          sums[i] = multiply_add(loaded(a[i]), dense.x[shift + i], sums[i]);
+      } else {
+        for (u32 i = 0; i < own.count; i++) {
+          u32 col = ell.col<false>(first + i, slot);
+          if (col != PADDING) sums[i] = multiply_add(loaded(a[i]), dense.x[col], sums[i]);
+        }
       }
     }
-    for (u32 i = 0; i < own.count; i++) update.apply(sums[i], dense.y + first + i);
+    for (u32 i = 0; i < own.count; i++) {
+      if (IS_STENCIL && is_nan(sums[i]))
+        sums[i] = row_product<true>(ell, values, dense.x, first + i, 0, 1);
+      update.apply(sums[i], dense.y + first + i);
+    }
   } else {
     for_each(own.count, [&](u32 i) {
       update.apply(row_product<IS_STENCIL>(ell, values, dense.x, first + i, 0, 1),

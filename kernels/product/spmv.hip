@@ -49,6 +49,54 @@ FN void multiply_blocks(Pattern blocks, Stored const* values, Outlet outlet, Str
   multiply_span<BYTES == 4 || BYTES == 8 ? 4 : 2>(span, blocks.offsets, product, outlet, sums);
 }
 
+template <u32 COUNT>
+FN Value dot(Stored const* a, Value const* x) {
+  if constexpr (COUNT == 1)
+    return loaded(*a) * *x;
+  else
+    return dot<COUNT / 2>(a, x) + dot<COUNT - COUNT / 2>(a + COUNT / 2, x + COUNT / 2);
+}
+
+// A lone thread takes row-major blocks whole, in the order of memory. It is not specialised, so
+// this makes their width a constant, or takes wide strips COLS at a time. Holes, which show as NaN,
+// and the matrix's edge are left to `strip_product`.
+template <u32 COLS, u32 MOST_COLS = 8>
+FN void multiply_serially(Pattern blocks, Stored const* values, Outlet outlet) {
+  Span span = outlet.span;
+  Block block = span.tiling.block;
+  if constexpr (COLS < MOST_COLS) {
+    if (block.cols > COLS) return multiply_serially<COLS + 1>(blocks, values, outlet);
+  }
+  u32 rows = block.rows, cols = COLS < MOST_COLS ? COLS : block.cols;
+  for (u32 k = 0; k < span.lines(); k += rows) {
+    Span::Line line = span.line(blocks.offsets, k);
+    Value sums[PATCH_ROWS];
+    for (u32 i = 0; i < rows; i++) sums[i] = {};
+    i64 first = span.first_block() + line.first_block;
+    Stored const* strip = values + block.element(first, 0, 0);
+    for (i64 b = first; b < first + line.blocks; b++) {
+      u32 first_col = blocks.indices[b] * cols;
+      auto careful = [&] {
+        return strip_product<1, true>(block, strip, first_col, cols, outlet.dense, 0, 1);
+      };
+      if (first_col + cols > outlet.dense.x_rows) {
+        for (u32 i = 0; i < rows; i++, strip += cols) sums[i] = sums[i] + careful();
+        continue;
+      }
+      Value const* x = outlet.dense.x + first_col;
+      for (u32 i = 0; i < rows; i++, strip += cols) {
+        Value sum = dot<COLS>(strip, x);
+        u32 j = COLS;
+        for (; j + COLS <= cols; j += COLS) sum = sum + dot<COLS>(strip + j, x + j);
+        for (; j < cols; j++) sum = sum + dot<1>(strip + j, x + j);
+        if (__builtin_expect(is_nan(sum), false)) sum = careful();
+        sums[i] = sums[i] + sum;
+      }
+    }
+    for (; line.i < rows; line.i++) outlet(line, sums[line.i]);
+  }
+}
+
 HOT_KERNEL spmv(Pattern blocks, Stored const* values, Cut const* cuts, Known<ProductTiling> given,
                 Operands dense, Update update, Value* carries) {
   constexpr u32 RUN = 16 / sizeof(Value);
@@ -62,6 +110,9 @@ HOT_KERNEL spmv(Pattern blocks, Stored const* values, Cut const* cuts, Known<Pro
     Outlet own = outlet(csr_tiling());
     multiply_entries(own.span, blocks.offsets, stored_cols(own.span, blocks), values, dense.x, own,
                      sums);
+  } else if (IS_SERIAL && !block.is_col_major && tiling.rows == block.rows &&
+             tiling.cols == block.cols) {
+    if constexpr (IS_SERIAL) multiply_serially<1>(blocks, values, outlet(tiling));
   } else if (blocks.cols * block.cols != dense.x_rows) {
     multiply_blocks<1, true>(blocks, values, outlet(tiling), sums);
   } else if (!block.is_col_major && block.cols % RUN == 0) {

@@ -69,7 +69,9 @@ impl<T: Scalar> DeviceCsr<T> {
             Storage::Csr(self.clone(), Aid::Panels(self.to_panels(stream, count)?))
         } else if let Some(ell) = self.to_ell(stream)? {
             Storage::Ell(ell)
-        } else if let Some(short) = ShortIndices::of(stream, self)? {
+        } else if stream.tuning().short_indices_pay
+            && let Some(short) = ShortIndices::of(stream, self)?
+        {
             Storage::Csr(self.clone(), Aid::Short(short.into()))
         } else {
             Storage::Csr(self.clone(), Aid::None)

@@ -48,7 +48,7 @@ pub enum OptimizedFormat {
     /// The matrix as it was.
     Csr,
     /// CSR with 16-bit column indices, for a matrix whose neighbouring rows use a few ranges of
-    /// columns.
+    /// columns. The CPU device gains nothing from it, and keeps CSR.
     ShortCsr,
     /// CSR in ranges of columns, for a matrix that is scattered over an `x` too large for the cache.
     Panels {

@@ -30,6 +30,8 @@ pub(crate) struct Tuning {
     pub(crate) busy_threads: usize,
     /// How much of a vector stays in the cache while a matrix streams through it.
     pub(crate) cached_bytes: usize,
+    /// Whether 16-bit indices save more time than it takes to decode them.
+    pub(crate) short_indices_pay: bool,
     /// Up to this height, blocks are found by searching their rows, whatever the pattern.
     pub(crate) always_searched_rows: usize,
     /// Sorting an entry takes as long as searching so many rows for it.
@@ -48,6 +50,7 @@ impl Tuning {
             properties,
             busy_threads: properties.compute_units * properties.unit_threads,
             cached_bytes: properties.cache_bytes / 2,
+            short_indices_pay: !is_serial,
             // The lanes of a wave search their rows side by side.
             always_searched_rows: if is_serial { 8 } else { 32 },
             searches_per_sort: if is_serial { 8 } else { 16 },

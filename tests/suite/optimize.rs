@@ -98,15 +98,21 @@ fn every_structure_multiplies_in_every_type() -> Result<()> {
     for_each_type!(check)
 }
 
+/// What a matrix gets that 16-bit indices suit.
+pub fn short_csr() -> Result<OptimizedFormat> {
+    let is_cpu = gpusparse::Device::current()? == gpusparse::Device::cpu();
+    Ok(if is_cpu { OptimizedFormat::Csr } else { OptimizedFormat::ShortCsr })
+}
+
 #[test]
 fn the_format_follows_the_structure() -> Result<()> {
-    use OptimizedFormat::{Csr, Gebsr, ShortCsr, Stencil};
+    use OptimizedFormat::{Csr, Gebsr, Stencil};
     let expected = [
         Stencil { diagonals: 5 },
         Gebsr((3, 3).into()),
         Gebsr((16, 16).into()),
         Gebsr((4, 4).into()),
-        ShortCsr,
+        short_csr()?,
         Csr,
     ];
     for (matrix, format) in structures::<f64>().iter().zip(expected) {
@@ -138,7 +144,7 @@ fn short_indices_are_right_where_only_some_rows_use_few_enough_pages() -> Result
         let row = |(row, &pages)| (0..895).map(move |k| (row, col(pages, k)));
         with_pattern::<f64>((2000, 17 * 4096), pages.iter().enumerate().flat_map(row))
     };
-    assert_eq!(check_optimized(&paged(&[16, 3, 17, 15, 16, 17, 2]))?, OptimizedFormat::ShortCsr);
+    assert_eq!(check_optimized(&paged(&[16, 3, 17, 15, 16, 17, 2]))?, short_csr()?);
     assert_eq!(check_optimized(&paged(&[17, 16, 17]))?, OptimizedFormat::Csr);
     Ok(())
 }

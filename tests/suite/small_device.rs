@@ -79,7 +79,7 @@ fn entries_that_stay_within_the_cache_get_no_panels() -> Result<()> {
     let places = random_places((shape.0, 200), 9000).into_iter().map(near_the_diagonal);
     let matrix = with_pattern::<f64>(shape, places);
     let format = reaching(&["mark_touched"], || check_optimized(&matrix))?;
-    assert_eq!(format, OptimizedFormat::ShortCsr);
+    assert_eq!(format, crate::optimize::short_csr()?);
     Ok(())
 }
 

@@ -109,13 +109,19 @@ FN u32 for_each_term(Row row, Pattern b, Window window, Lists<Factor>& lists, Fa
     next = extent_of(later_name), later_name = name_at(k + 2 * WAVE);
     if (!window.holds_all) beyond = least(beyond, own.clip(b.indices, window));
 
+    if constexpr (IS_SERIAL) {
+      lists[0].factor = factor;
+      for (Offset e = own.begin; e < own.end; e++)
+        use(Terms<decltype(load(0)), 1>{{load(e)}, {{0, 0, 1}}, true});
+      continue;
+    }
     if (own.end > own.begin) prefetch(b.indices + own.begin);
     Deal deal(own.end - own.begin);
     u32 run = ones_below(vote(own.end > own.begin), lane());
     wave_barrier();
     if (own.end > own.begin) lists[run] = {factor, own.begin - Offset(deal.start)};
     wave_barrier();
-    UNROLL_BY(1) while (deal.dealt < deal.total) take_turns<in_flight(4)>(deal, lists, load, use);
+    UNROLL_BY(1) while (deal.dealt < deal.total) take_turns<4>(deal, lists, load, use);
   }
   return beyond;
 }

@@ -57,6 +57,29 @@ struct Sums {
   }
 };
 
+// A lone thread has the room to look places up in a table, for all but the widest windows.
+struct SerialSearch {
+  static constexpr u32 TABLE_COLS = IS_SERIAL ? 1 << 16 : 1;
+  u32 const* cols;
+  u32 count, low;
+  bool has_table;
+  u16 places[TABLE_COLS];
+
+  METHOD SerialSearch(u32 const* cols, u32 count) : cols(cols), count(count) {
+    if constexpr (!IS_SERIAL) return;
+    low = cols[0], has_table = cols[count - 1] - low < TABLE_COLS;
+    for (u32 k = 0; has_table && k < count; k++) places[cols[k] - low] = k;
+  }
+
+  METHOD u32 find(u32 col) const {
+    if (has_table) return places[col - low];
+    u32 place = 0;
+    for (u32 left = count; left > 1; left -= left / 2)
+      place += cols[place + left / 2] <= col ? left / 2 : 0;
+    return place;
+  }
+};
+
 HOT_KERNEL add_products(Pattern a, Value const* a_values, Pattern b, Value const* b_values,
                         Pattern c, Tasks tasks, Value* values) {
   using ListsOfWaves = Array<Lists<Value>, WAVES>;
@@ -76,7 +99,7 @@ HOT_KERNEL add_products(Pattern a, Value const* a_values, Pattern b, Value const
     }
 
     bool has_gaps = window.high - window.low >= own.count;
-    u32 last_place = 0;
+    [[maybe_unused]] SerialSearch search(sums.cols, own.count);
     for_each_term(
         a.row(row), b, window, lists[wave()], [&](Offset e) { return a_values[e]; },
         [&](Offset e) { return Entry{b.indices[e], b_values[e]}; },
@@ -86,10 +109,7 @@ HOT_KERNEL add_products(Pattern a, Value const* a_values, Pattern b, Value const
             UNROLL for (u32 k = 0; k < terms.TURNS; k++) places[k] =
                 first + terms.items[k].col - window.low;
           } else if constexpr (IS_SERIAL) {
-            // A lone thread meets a list's columns one after the other.
-            u32 col = terms.items[0].col, from = sums.cols[last_place] < col ? last_place + 1 : 0;
-            places[0] = last_place =
-                gallop(from, own.count, [&](u32 k) { return sums.cols[k] < col; });
+            places[0] = search.find(terms.items[0].col);
           } else {
             sums.find(terms, own.count, places);
           }
