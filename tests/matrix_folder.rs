@@ -13,10 +13,14 @@ mod support {
 use std::path::PathBuf;
 
 use gpusparse::io::read_matrix_market;
-use gpusparse::{BlockShape, Complex64, DeviceCsr, HybWidth, Operator, Result, Scalar};
+use gpusparse::{
+    BlockShape, Complex64, DeviceCsr, HybWidth, Operator, OptimizedFormat, Result, Scalar,
+};
 use support::checks::*;
 use support::reference::{Matrix, modulus};
 
+/// Blocks with up to one hole for so many entries must be kept.
+const FEW_HOLES: usize = 20;
 /// Pure ELL is left out where one long row would make it larger than this.
 const MAX_ELL_SLOTS: usize = 1 << 24;
 
@@ -74,6 +78,22 @@ fn check<T: Scalar>(host: &sprs::CsMat<T>) -> Result<()> {
     for operator in [&csr as &dyn Operator<T>, &chosen, &odd, &hyb, &optimized] {
         check_spmv(operator, matrix)?;
         check_spmm(operator, matrix, 3)?;
+    }
+    println!("  optimize() picks {}", optimized.format());
+    if chosen.block() != (1, 1).into() && chosen.nnz() <= csr.nnz() + csr.nnz() / FEW_HOLES {
+        assert!(matches!(
+            optimized.format(),
+            OptimizedFormat::Gebsr(_) | OptimizedFormat::Stencil { .. }
+        ));
+    }
+
+    // Counts of terms are exact, and sprs has the same pattern where no value is 0.
+    let (host, ones) = (host.map(|_| 1.0), DeviceCsr::upload(&host.map(|_| 1.0))?);
+    assert!(
+        ones.mul_sparse(&ones.transpose()?)?.to_sprs()? == &host * &host.transpose_view().to_csr()
+    );
+    if host.rows() == host.cols() {
+        assert!((&ones + &ones.transpose()?).to_sprs()? == &host + &host.transpose_view().to_csr());
     }
     Ok(())
 }

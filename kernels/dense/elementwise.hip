@@ -73,6 +73,20 @@ KERNEL divide_elements(i64 length, Value const* x, Value const* other, Value* y)
   map(length, x, y, [&](Value a, i64 i) { return a / other[i]; });
 }
 
+// These two are for real values.
+KERNEL take_signs(i64 length, Value const* x, Value* y) {
+  map(length, x, y, [](Value a, i64) {
+    return is_nan(a) ? a : from_real(real_part(a) < 0 || 1 / real_part(a) < 0 ? -1 : 1);
+  });
+}
+
+KERNEL take_extremes(i64 length, Value const* x, Value const* other, bool takes_larger, Value* y) {
+  map(length, x, y, [&](Value a, i64 i) {
+    Value b = other[i];
+    return is_nan(b) || (!is_nan(a) && (real_part(a) < real_part(b)) == takes_larger) ? b : a;
+  });
+}
+
 // y = alpha * other + beta * x. As in BLAS, a term whose coefficient is 0 is not read.
 KERNEL axpby(i64 length, Coefficient alpha, Value const* other, Coefficient beta, Value const* x,
              Value* y) {

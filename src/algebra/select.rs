@@ -41,22 +41,10 @@ impl<T: Scalar> DeviceCsr<T> {
     /// # Errors
     /// [`Error::IndexOutOfRange`], and [`Error::ShapeTooLarge`] for a list of 2^31 or more.
     pub fn select<I: SpIndex>(&self, rows: &[I], cols: &[I]) -> Result<Self> {
-        let (stream, width) = (self.begin("select")?, self.shape().1);
+        let stream = self.begin("select")?;
         check_shape("matrix", (rows.len(), cols.len()))?;
         let rows = IndexList::upload(stream, "row", rows, self.shape().0)?;
-        let list = IndexList::upload(stream, "column", cols, width)?;
-        let parts = RowParts::listed(stream, self, &rows)?;
-        if width > TABLE_ALLOWANCE * (self.nnz() + cols.len()) {
-            let (narrow, places) = narrowed(stream, &parts, cols)?;
-            let list = IndexList::upload(stream, "column", &places, narrow.shape().1)?;
-            return narrow.in_columns(
-                stream,
-                RowParts::whole(stream, &narrow)?,
-                &list,
-                places.is_sorted(),
-            );
-        }
-        self.in_columns(stream, parts, &list, cols.par_windows(2).all(|pair| pair[0] <= pair[1]))
+        self.with_columns(stream, RowParts::listed(stream, self, &rows)?, cols)
     }
 
     /// The rows of a list, whole. The list may have any order, and repeats.
@@ -67,6 +55,15 @@ impl<T: Scalar> DeviceCsr<T> {
         let stream = self.begin("select_rows")?;
         RowParts::listed(stream, self, &IndexList::upload(stream, "row", rows, self.shape().0)?)?
             .to_csr()
+    }
+
+    /// The columns of a list, whole. The list may have any order, and repeats.
+    ///
+    /// # Errors
+    /// As [`select`](Self::select).
+    pub fn select_cols<I: SpIndex>(&self, cols: &[I]) -> Result<Self> {
+        let stream = self.begin("select_cols")?;
+        self.with_columns(stream, RowParts::whole(stream, self)?, cols)
     }
 
     /// `select(order, order)` of a square matrix: unknown `order[i]` becomes unknown `i`.
@@ -86,6 +83,29 @@ impl<T: Scalar> DeviceCsr<T> {
     }
 
     /// The listed columns of some `parts` of this matrix.
+    fn with_columns<I: SpIndex>(
+        &self,
+        stream: Stream,
+        parts: RowParts<'_, T>,
+        cols: &[I],
+    ) -> Result<Self> {
+        let width = self.shape().1;
+        check_shape("matrix", (parts.outline.shape.0, cols.len()))?;
+        let list = IndexList::upload(stream, "column", cols, width)?;
+        if width > TABLE_ALLOWANCE * (self.nnz() + cols.len()) {
+            let (narrow, places) = narrowed(stream, &parts, cols)?;
+            let list = IndexList::upload(stream, "column", &places, narrow.shape().1)?;
+            return narrow.in_columns(
+                stream,
+                RowParts::whole(stream, &narrow)?,
+                &list,
+                places.is_sorted(),
+            );
+        }
+        self.in_columns(stream, parts, &list, cols.par_windows(2).all(|pair| pair[0] <= pair[1]))
+    }
+
+    /// The same, by a table with a place for each column.
     fn in_columns(
         &self,
         stream: Stream,

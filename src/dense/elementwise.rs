@@ -19,6 +19,9 @@ pub(crate) enum Map<'a, T> {
     Reciprocal,
     Modulus,
     Root,
+    Sign,
+    Least(View<'a, T>),
+    Most(View<'a, T>),
     Times(View<'a, T>),
     Over(View<'a, T>),
     /// `a * other + b * x`. `other` may be null where `a` is 0.
@@ -70,7 +73,11 @@ impl<'a, T: Scalar> Map<'a, T> {
         let len = y.len();
         let other_len = match self {
             Self::Axpby { a, .. } if a.is_zero() => len,
-            Self::Times(other) | Self::Over(other) | Self::Axpby { other, .. } => other.len(),
+            Self::Times(other)
+            | Self::Over(other)
+            | Self::Least(other)
+            | Self::Most(other)
+            | Self::Axpby { other, .. } => other.len(),
             _ => len,
         };
         assert!(other_len == len && [0, len].contains(&x.len()));
@@ -85,6 +92,9 @@ impl<'a, T: Scalar> Map<'a, T> {
                 Self::Reciprocal => kernel::invert(launch, len, x, y),
                 Self::Modulus => kernel::take_moduli(launch, len, x, y),
                 Self::Root => kernel::take_roots(launch, len, x, y),
+                Self::Sign => kernel::take_signs(launch, len, x, y),
+                Self::Least(other) => kernel::take_extremes(launch, len, x, other, false, y),
+                Self::Most(other) => kernel::take_extremes(launch, len, x, other, true, y),
                 Self::Times(other) => kernel::multiply_elements(launch, len, x, other, y),
                 Self::Over(other) => kernel::divide_elements(launch, len, x, other, y),
                 Self::Axpby { a, other, b } => kernel::axpby(launch, len, a, other, b, x, y),

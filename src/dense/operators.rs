@@ -3,18 +3,20 @@
 use crate::formats::{DeviceMatrix, DeviceVector};
 
 /// The operators of a type that has `linear_combination`, `axpby`, `scale`, `scaled` and `divided`.
+/// An operand may be owned, so that `&m + &k * dt` needs no brackets.
 macro_rules! operators {
     ($type:ident) => {
         const _: () = {
-            use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
+            use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
+            use num_complex::{Complex32, Complex64};
             use $crate::error::or_panic;
             use $crate::scalar::Scalar;
 
-    operators!(@sum $type, Add::add, AddAssign::add_assign, T::one());
-    operators!(@sum $type, Sub::sub, SubAssign::sub_assign, -T::one());
-    operators!(@scalar $type, Mul::mul, scaled);
-    operators!(@scalar $type, Div::div, divided);
+            operators!(@sum $type, Add::add, AddAssign::add_assign, T::one());
+            operators!(@sum $type, Sub::sub, SubAssign::sub_assign, -T::one());
+            operators!(@scalar $type: $type<T>, &$type<T>);
+            operators!(@scalar_first $type: f32, f64, Complex32, Complex64);
 
             impl<T: Scalar> MulAssign<T> for $type<T> {
                 #[track_caller]
@@ -23,25 +25,19 @@ macro_rules! operators {
                 }
             }
 
-            impl<T: Scalar> Neg for &$type<T> {
-                type Output = $type<T>;
-
+            impl<T: Scalar> DivAssign<T> for $type<T> {
                 #[track_caller]
-                fn neg(self) -> $type<T> {
-                    or_panic(self.scaled(-T::one()))
+                fn div_assign(&mut self, divisor: T) {
+                    *self = or_panic(self.divided(divisor));
                 }
             }
         };
     };
     (@sum $type:ident, $trait:ident::$method:ident, $assign:ident::$assign_method:ident, $sign:expr) => {
-        impl<T: Scalar> $trait for &$type<T> {
-            type Output = $type<T>;
-
-            #[track_caller]
-            fn $method(self, other: Self) -> $type<T> {
-                or_panic($type::linear_combination(T::one(), self, $sign, other))
-            }
-        }
+        operators!(@pair $type, $trait::$method, $sign, &$type<T>, &$type<T>);
+        operators!(@pair $type, $trait::$method, $sign, &$type<T>, $type<T>);
+        operators!(@pair $type, $trait::$method, $sign, $type<T>, &$type<T>);
+        operators!(@pair $type, $trait::$method, $sign, $type<T>, $type<T>);
 
         impl<T: Scalar> $assign<&Self> for $type<T> {
             #[track_caller]
@@ -50,16 +46,54 @@ macro_rules! operators {
             }
         }
     };
-    (@scalar $type:ident, $trait:ident::$method:ident, $twin:ident) => {
-        impl<T: Scalar> $trait<T> for &$type<T> {
+    (@pair $type:ident, $trait:ident::$method:ident, $sign:expr, $left:ty, $right:ty) => {
+        impl<T: Scalar> $trait<$right> for $left {
             type Output = $type<T>;
 
             #[track_caller]
-            fn $method(self, scalar: T) -> $type<T> {
-                or_panic(self.$twin(scalar))
+            fn $method(self, other: $right) -> $type<T> {
+                or_panic($type::linear_combination(T::one(), &self, $sign, &other))
             }
         }
     };
+    (@scalar $type:ident: $($operand:ty),*) => {$(
+        impl<T: Scalar> Mul<T> for $operand {
+            type Output = $type<T>;
+
+            #[track_caller]
+            fn mul(self, factor: T) -> $type<T> {
+                or_panic(self.scaled(factor))
+            }
+        }
+
+        impl<T: Scalar> Div<T> for $operand {
+            type Output = $type<T>;
+
+            #[track_caller]
+            fn div(self, divisor: T) -> $type<T> {
+                or_panic(self.divided(divisor))
+            }
+        }
+
+        impl<T: Scalar> Neg for $operand {
+            type Output = $type<T>;
+
+            #[track_caller]
+            fn neg(self) -> $type<T> {
+                or_panic(self.scaled(-T::one()))
+            }
+        }
+    )*};
+    (@scalar_first $type:ident: $($scalar:ty),*) => {$(
+        impl Mul<&$type<Self>> for $scalar {
+            type Output = $type<Self>;
+
+            #[track_caller]
+            fn mul(self, operand: &$type<Self>) -> $type<Self> {
+                operand * self
+            }
+        }
+    )*};
 }
 pub(crate) use operators;
 

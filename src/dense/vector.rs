@@ -168,6 +168,24 @@ impl<T: Scalar> DeviceVector<T> {
     }
 }
 
+/// For real values. An element of the result is NaN where one of an operand is.
+impl<T: Scalar<Real = T>> DeviceVector<T> {
+    /// 1 or -1 for each element, as [`f64::signum`] gives it.
+    pub fn signs(&self) -> Result<Self> {
+        self.mapped("signs", &[], Map::Sign)
+    }
+
+    /// The smaller of `self[i]` and `x[i]`.
+    pub fn min_elementwise(&self, x: &Self) -> Result<Self> {
+        self.mapped("min_elementwise", &[x], Map::Least(x.values.view()))
+    }
+
+    /// The larger of `self[i]` and `x[i]`.
+    pub fn max_elementwise(&self, x: &Self) -> Result<Self> {
+        self.mapped("max_elementwise", &[x], Map::Most(x.values.view()))
+    }
+}
+
 /// Each method is that of [`DeviceVector`], and fails with [`Error::ShapeMismatch`] for matrices of
 /// different shapes.
 impl<T: Scalar> DeviceMatrix<T> {

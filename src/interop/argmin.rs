@@ -6,9 +6,8 @@ use argmin_math::{
     ArgminAdd, ArgminConj, ArgminDiv, ArgminDot, ArgminL1Norm, ArgminL2Norm, ArgminMinMax,
     ArgminMul, ArgminScaledAdd, ArgminScaledSub, ArgminSignum, ArgminSub, ArgminZeroLike,
 };
-use num_traits::Float;
 
-use crate::error::{Error, Result, or_panic};
+use crate::error::{Result, or_panic};
 use crate::formats::{
     DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceVector, for_each_format,
 };
@@ -57,32 +56,20 @@ for_real_vectors! {
     ArgminDot<Self, T> { fn dot(&self, x: &Self) -> T = self.dotc(x) }
     ArgminL1Norm<T> { fn l1_norm(&self) -> T = self.norm_1() }
     ArgminL2Norm<T> { fn l2_norm(&self) -> T = self.norm() }
+    ArgminSignum { fn signum(self) -> Self = self.signs() }
     ArgminConj { fn conj(&self) -> Self = Ok(self.clone()) }
     ArgminZeroLike { fn zero_like(&self) -> Self = Self::zeros_on(&self.device(), self.len()) }
 }
 
-/// This goes by way of the host. L-BFGS calls it only with L1 regularisation.
-impl<T: Scalar + Float> ArgminSignum for DeviceVector<T> {
-    #[track_caller]
-    fn signum(self) -> Self {
-        let upload_signs = |mut host: Vec<T>| {
-            host.iter_mut().for_each(|element| *element = element.signum());
-            Self::upload_to(&self.device(), &host)
-        };
-        or_panic(self.to_vec().and_then(upload_signs))
-    }
-}
-
-/// These go by way of the host. L-BFGS calls them only with L1 regularisation.
-impl<T: Scalar + Float> ArgminMinMax for DeviceVector<T> {
+impl<T: Scalar<Real = T>> ArgminMinMax for DeviceVector<T> {
     #[track_caller]
     fn min(x: &Self, y: &Self) -> Self {
-        or_panic(x.combined_on_host(y, |x, y| if x < y { x } else { y }))
+        or_panic(x.min_elementwise(y))
     }
 
     #[track_caller]
     fn max(x: &Self, y: &Self) -> Self {
-        or_panic(x.combined_on_host(y, |x, y| if x > y { x } else { y }))
+        or_panic(x.max_elementwise(y))
     }
 }
 
@@ -105,13 +92,5 @@ impl<T: Scalar> DeviceVector<T> {
     fn shifted(&self, term: T) -> Result<Self> {
         let mut shifted = self.clone();
         shifted.shift(term).map(|()| shifted)
-    }
-
-    fn combined_on_host(&self, other: &Self, combine: impl Fn(T, T) -> T) -> Result<Self> {
-        Error::check_size("the length of the other vector", self.len(), other.len())?;
-        self.device().check_same(other.device())?;
-        let mut host = self.to_vec()?;
-        host.iter_mut().zip(other.to_vec()?).for_each(|(x, y)| *x = combine(*x, y));
-        Self::upload_to(&self.device(), &host)
     }
 }

@@ -115,8 +115,8 @@ impl Found {
         let merging = stream.expected(merge::instance::<T>(), &(USUAL_LISTS as u32), elements);
         stream.preload([merging, survey::instance(), scan::instance()])?;
         let mut lengths = Buffer::new(stream, rows)?;
-        // SAFETY: the factors fit, each row has a length, and there are not too many lists.
         let mut count_small = |lists: usize| {
+            // SAFETY: the factors fit, each row has a length, and there are not too many lists.
             stream.read_back(|left| unsafe {
                 merge::count_merged::<T>(stream.threads(rows), a, b, lists, &mut lengths, left)
             })

@@ -125,6 +125,8 @@ fn a_selection_and_a_permutation_read_as_they_are_defined() -> Result<()> {
     let a = upload(&parse("1 2 3; 4 5 6"))?;
     assert_csr(&a.select(&[1_u16, 0], &[0, 2])?, &parse("4 6; 1 3"))?;
     assert_csr(&a.select_rows(&[1_i64, 1])?, &parse("4 5 6; 4 5 6"))?;
+    assert_csr(&a.select_cols(&[2, 0, 2])?, &parse("3 1 3; 6 4 6"))?;
+    assert_csr(&a.select_cols(&[2, 0, 1])?, &parse("3 1 2; 6 4 5"))?;
     assert_csr(&SelectionPlan::select_rows(&a, &[1])?.apply(&-&a)?, &parse("-4 -5 -6"))?;
     assert_csr(&a.submatrix(1.., ..=1)?, &parse("4 5"))?;
     assert_csr(

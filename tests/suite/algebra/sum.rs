@@ -123,3 +123,16 @@ fn other_shapes_are_an_error_that_names_both() -> Result<()> {
     assert_eq!([file_of_panic(|| &a + &b), file_of_panic(|| &a * &a)], [file!(); 2]);
     assert_csr(&a, &parse("1 2"))
 }
+
+#[test]
+fn operands_may_be_owned_and_a_scalar_may_come_first() -> Result<()> {
+    let (m, k) = (upload(&parse("1 0; 0 1"))?, upload(&parse("2 4; 0 6"))?);
+    assert_csr(&(&m + &k * 0.5), &parse("2 2; 0 4"))?;
+    assert_csr(
+        &(2.0 * &m - &k),
+        &Matrix::new((2, 2), vec![(0, 0, 0.0), (0, 1, -4.0), (1, 1, -4.0)]),
+    )?;
+    let mut a = -(&k * 3.0) / 2.0 + &m * 1.0;
+    a /= -2.0;
+    assert_csr(&a, &parse("1 3; 0 4"))
+}

@@ -196,3 +196,14 @@ fn debug_shows_the_first_values() -> Result<()> {
     assert!(format!("{matrix:?}").ends_with("values: [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, ..] }"));
     Ok(())
 }
+
+#[test]
+fn signs_and_elementwise_extremes_keep_nan() -> Result<()> {
+    let x = DeviceVector::upload(&[-2.0, 0.0, -0.0, f64::NEG_INFINITY, f64::NAN, 1.0])?;
+    let y = DeviceVector::upload(&[1.0, -1.0, 3.0, 4.0, 5.0, f64::NAN])?;
+    let shown = |vector: DeviceVector<f64>| vector.to_vec().map(|it| format!("{it:?}"));
+    assert_eq!(shown(x.signs()?)?, "[-1.0, 1.0, -1.0, -1.0, NaN, 1.0]");
+    assert_eq!(shown(x.min_elementwise(&y)?)?, "[-2.0, -1.0, -0.0, -inf, NaN, NaN]");
+    assert_eq!(shown(x.max_elementwise(&y)?)?, "[1.0, 0.0, 3.0, 4.0, NaN, NaN]");
+    Ok(())
+}

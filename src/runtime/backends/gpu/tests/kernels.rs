@@ -35,6 +35,14 @@ fn specialised_instances<T: Scalar>(blocks: &[BlockShape]) -> Result<Vec<Instanc
     let csr = DeviceCsr::upload_to(&device, &full)?;
     let x = DeviceVector::zeros_on(&device, SIDE)?;
     DeviceCsr::upload_to(&device, &CsMat::<T>::eye(SIDE * SIDE))?.transpose()?;
+    // Rows of each length that is merged by a thread, and longer ones.
+    let narrow = csr.select_cols(&[3, 1, 2])?;
+    for lists in [8, 12, 16, 32] {
+        let tall = DeviceCsr::vstack(&[&csr.submatrix(.., ..lists)?; 64])?;
+        tall.mul_sparse(&narrow.submatrix(..lists, ..)?)?;
+    }
+    DeviceCsr::hstack(&[&csr, &narrow])?.select_cols(&(0..SIDE).rev().collect::<Vec<_>>())?;
+    (&csr + &csr.lower_triangle()?).norm_inf()?;
     let mut hyb = csr.to_hyb(100)?;
     hyb.refresh(&csr)?;
     hyb.to_csr()?;
