@@ -10,11 +10,11 @@ struct Choice {
   bool starts_at_diagonal, ends_at_diagonal;
 };
 
-// The first pass searches, and leaves what it finds for the second.
-HOT_KERNEL measure_parts(Pattern from, Choice choice, NewOffsets sources, u32* lengths,
-                         PrefixPass pass) {
-  pass.run(choice.rows, [&](u32 i) {
-    if (!pass.is_first()) return lengths[i];
+// A thread to each row, since a search is a long chain of loads.
+HOT_KERNEL measure_parts(Pattern from, Choice choice, NewOffsets sources, u32* lengths) {
+  Tile tile = tile_of(choice.rows, group_index(), GROUP_THREADS);
+  for_each(tile.count, [&](u32 k) {
+    u32 i = tile.first + k;
     u32 own = choice.list.exist() ? choice.list[i] : choice.first_row + i;
     Row row = from.row(own);
     u32 first_col = choice.starts_at_diagonal ? own : choice.first_col;
@@ -24,8 +24,12 @@ HOT_KERNEL measure_parts(Pattern from, Choice choice, NewOffsets sources, u32* l
                   ? row.length
                   : row.find(end_col);
     sources.set(i, row.start + begin);
-    return lengths[i] = end - begin;
+    lengths[i] = end - begin;
   });
+}
+
+HOT_KERNEL count_parts(u32 const* lengths, u32 rows, PrefixPass pass) {
+  pass.run(rows, [&](u32 i) { return lengths[i]; });
 }
 
 HOT_KERNEL copy_parts(Parts parts, u32* indices, Value* values) {

@@ -28,17 +28,17 @@ impl<'a, T: Scalar> RowParts<'a, T> {
         let Choice { rows, first_col, end_col, .. } = choice;
         let (mut sources, mut lengths) =
             (Offsets::new(stream, rows, from.nnz())?, Buffer::new(stream, rows)?);
-        // SAFETY: the pass covers the rows, each of which has a source and a length.
+        // SAFETY: each launch covers the rows, which have a source and a length.
         let counts = unsafe {
+            kernel::measure_parts::<T>(
+                stream.threads(rows),
+                &from.pattern,
+                choice,
+                &mut sources,
+                &mut lengths,
+            )?;
             RowCounts::sum(stream, rows, |launch, pass| {
-                kernel::measure_parts::<T>(
-                    launch,
-                    &from.pattern,
-                    choice,
-                    &mut sources,
-                    &mut lengths,
-                    pass,
-                )
+                kernel::count_parts::<T>(launch, &lengths, rows, pass)
             })
         }?;
         let outline = Outline::of(end_col - first_col, counts)?;
