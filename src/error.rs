@@ -137,6 +137,23 @@ pub enum Error {
         row: usize,
     },
 
+    /// A factor, a triangular solve or a preconditioner would divide by zero, infinity or NaN.
+    #[error("{operation} meets a pivot of {pivot} in row {row}")]
+    BadPivot {
+        /// What was being set up.
+        operation: &'static str,
+        /// The first such row.
+        row: usize,
+        /// The pivot, as text.
+        pivot: String,
+    },
+
+    /// Least squares was given a map that does not know its adjoint.
+    #[error(
+        "least squares needs the map's adjoint: give it one with `with_adjoint` or `adjoint_map`"
+    )]
+    NoAdjoint,
+
     /// A list of operands has none where one is needed.
     #[error("{what} is empty, so its size is unknown")]
     NoOperand {

@@ -22,6 +22,10 @@ mod product;
 
 pub mod algebra;
 
+pub mod precondition;
+
+pub mod solve;
+
 mod interop;
 
 pub mod io;

@@ -42,6 +42,16 @@ impl<T: Scalar> MixedPrecision<T> {
         self.0.refresh(matrix)
     }
 
+    /// The matrix in CSR, with its values widened.
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+    pub fn to_csr(&self) -> Result<DeviceCsr<T>> {
+        let single = self.0.to_csr()?;
+        let values = DeviceVector::new(single.values.clone()).cast()?;
+        Ok(DeviceCsr::new(single.pattern, values.values))
+    }
+
     /// The format that was chosen.
     pub fn format(&self) -> OptimizedFormat {
         self.0.format()

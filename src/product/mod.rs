@@ -14,6 +14,7 @@ mod stencil;
 
 pub use mixed::MixedPrecision;
 pub(crate) use operands::{Multiply, Product};
+pub(crate) use operator::Internal;
 pub use operator::Operator;
 pub(crate) use operator::multiply;
 pub use optimized::{Optimized, OptimizedFormat};

@@ -71,7 +71,19 @@ pub trait Operator<T: Scalar> {
         self.spmm(T::one(), x, T::zero(), &mut y)?;
         Ok(y)
     }
+
+    /// For this crate's own formats, a way to their entries.
+    #[doc(hidden)]
+    fn own_entries(&self, _: Internal) -> Option<ToCsr<'_, T>> {
+        None
+    }
 }
+
+/// No caller can name this, and so none can call or override a method that takes it.
+#[derive(Clone, Copy)]
+pub struct Internal;
+
+type ToCsr<'a, T> = Box<dyn Fn() -> Result<DeviceCsr<T>> + 'a>;
 
 /// The product with operands of `cols` columns, whose sizes fit `shape`.
 pub(crate) fn multiply<T: Scalar>(
@@ -185,6 +197,10 @@ for_each_format! {
         fn mul_mat(&self, x: &DeviceMatrix<T>) -> Result<DeviceMatrix<T>> {
             self.mul_mat(x)
         }
+
+        fn own_entries(&self, _: Internal) -> Option<ToCsr<'_, T>> {
+            Some(Box::new(|| self.to_csr()))
+        }
     }
 
     impl<T: Scalar> Mul<&DeviceVector<T>> for &Matrix<T> {
@@ -236,6 +252,10 @@ macro_rules! behind_pointers {
 
             fn mul_mat(&self, x: &DeviceMatrix<T>) -> Result<DeviceMatrix<T>> {
                 A::mul_mat(self, x)
+            }
+
+            fn own_entries(&self, internal: Internal) -> Option<ToCsr<'_, T>> {
+                A::own_entries(self, internal)
             }
         }
     )*};

@@ -1,0 +1,3 @@
+//! Solving `A x = b` on the device.
+
+pub use crate::precondition::linear_map::LinearMap;
