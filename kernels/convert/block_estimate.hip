@@ -72,6 +72,15 @@ KERNEL sample_blocks(Pattern csr, u32 const* tile_rows, u32 samples, u64* shares
   });
 }
 
+// For one group.
+KERNEL post_shares(u64 const* shares, i64* mailbox) {
+  for_each(CANDIDATES, [&](u32 candidate) {
+    u64 sum = 0;
+    UNROLL for (u32 set = 0; set < SUM_SETS; set++) sum += shares[set * CANDIDATES + candidate];
+    post(mailbox + candidate, sum);
+  });
+}
+
 // Each group counts its samples that would search all rows of their block: those that are their
 // row's first in it, where the row just above has none.
 KERNEL sample_searches(Pattern csr, u32 const* tile_rows, u32 samples, Block block, i64* mailbox) {

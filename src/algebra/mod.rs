@@ -20,6 +20,10 @@
 //! # Ok::<(), gpusparse::Error>(())
 //! ```
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/algebra.md")]
+struct Manual;
+
 mod block_norms;
 mod build;
 mod constrain;

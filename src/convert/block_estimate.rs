@@ -45,11 +45,14 @@ impl<'a> BlockEstimates<'a> {
             kernel::sample_blocks(launch, csr, &csr.tile_rows(stream)?, samples, &mut shares)
         }?;
 
-        let shares = shares.to_vec(stream)?;
-        let blocks = (0..CANDIDATES).map(|candidate| {
-            let share: u64 = shares[candidate..].iter().step_by(CANDIDATES).sum();
-            ((u128::from(share) * csr.entries() as u128 / samples.max(1) as u128) >> 32) as usize
-        });
+        let blocks =
+            |share: usize| (share as u128 * csr.entries() as u128 / samples.max(1) as u128) >> 32;
+        let blocks: Vec<usize> = stream.receive_counts(
+            CANDIDATES,
+            // SAFETY: the kernel posts a share for each candidate.
+            |mailbox| unsafe { kernel::post_shares(stream.groups(1), &shares, mailbox) },
+            |shares| shares.map(|share| blocks(share) as usize).collect(),
+        )?;
         let mut estimates = Self { stream, csr, value_bytes, ranked: Vec::new() };
         let mut ranked: Vec<(BlockShape, usize)> = candidates().zip(blocks).collect();
         ranked

@@ -21,8 +21,7 @@ pub(super) fn tile_starts(
     let stretch = tiles.div_ceil(MAILBOX_COUNTS).next_multiple_of(TILE);
     let stretches = tiles.div_ceil(stretch);
     let mut counts = Buffer::new(stream, tiles)?;
-    let mut sums = Buffer::new(stream, if stretches > 1 { stretches } else { 0 })?;
-    let mut starts = Buffer::new(stream, tiles + 1)?;
+    let mut starts = None;
     let total =
         stream.receive_sum(if stretches > 1 { stretches } else { tiles }, |mut mailbox| {
             let of_tiles = if stretches > 1 { Default::default() } else { take(&mut mailbox) };
@@ -30,22 +29,18 @@ pub(super) fn tile_starts(
                 stream.groups(tiles),
                 GroupCounts { counts: counts.view_mut(), mailbox: of_tiles },
             )?;
+            // Only now, so that the first kernel starts sooner.
+            let mut sums = Buffer::new(stream, if stretches > 1 { stretches } else { 0 })?;
+            let starts = starts.insert(Buffer::new(stream, tiles + 1)?);
             let launch = stream.groups(sums.len());
             // SAFETY: each stretch has a sum unless it is alone, and `starts` is one longer than `counts`.
             unsafe {
                 let of_stretches = GroupCounts { counts: sums.view_mut(), mailbox };
                 kernel::sum_stretches(launch, &counts, tiles, stretch, of_stretches)?;
-                kernel::scan_tiles(
-                    stream.groups(stretches),
-                    &counts,
-                    tiles,
-                    stretch,
-                    &sums,
-                    &mut starts,
-                )
+                kernel::scan_tiles(stream.groups(stretches), &counts, tiles, stretch, &sums, starts)
             }
         })?;
-    Ok((starts, total))
+    Ok((starts.expect("the kernels were queued"), total))
 }
 
 type CountingKernel<'a> = dyn FnMut(Launch<'_>, PrefixPass<'_>) -> Result<()> + 'a;

@@ -14,13 +14,23 @@ pub(crate) const MAILBOX_COUNTS: usize = 1024;
 const MAILBOX_BYTES: usize = MAILBOX_COUNTS * size_of::<usize>();
 
 impl Stream {
-    /// Waits for the sum of `len` counts, each of which a kernel of `queue` posts once. The kernels
-    /// may still be running when this returns.
+    /// The sum of [`receive_counts`](Self::receive_counts).
     pub(crate) fn receive_sum(
         self,
         len: usize,
         queue: impl FnOnce(ViewMut<'_, i64>) -> Result<()>,
     ) -> Result<usize> {
+        self.receive_counts(len, queue, |counts| counts.sum())
+    }
+
+    /// Waits for `len` counts, each of which a kernel of `queue` posts once, and gives them to `read`. The
+    /// kernels may still be running when this returns.
+    pub(crate) fn receive_counts<R>(
+        self,
+        len: usize,
+        queue: impl FnOnce(ViewMut<'_, i64>) -> Result<()>,
+        read: impl FnOnce(&mut dyn Iterator<Item = usize>) -> R,
+    ) -> Result<R> {
         const NONE: usize = usize::MAX;
         assert!(len <= MAILBOX_COUNTS);
         let mut pinned = self.mailbox()?;
@@ -29,12 +39,12 @@ impl Stream {
             pinned.address.pointer::<usize>().write_bytes(NONE as u8, len);
             std::slice::from_raw_parts(pinned.address.pointer::<AtomicUsize>(), len)
         };
-        let counts = || counts.iter().rev().map(|count| count.load(Ordering::Acquire));
+        let counts = || counts.iter().map(|count| count.load(Ordering::Acquire));
         pinned.run_until(
             |address| queue(ViewMut(View::new(None, address, len))),
-            || self.backend().watch(&|| counts().all(|count| count != NONE)),
+            || self.backend().watch(&|| counts().rev().all(|count| count != NONE)),
         )?;
-        Ok(counts().sum())
+        Ok(read(&mut counts()))
     }
 
     /// Waits for the result that `queue`'s kernel leaves in the mailbox; 0 if it leaves none.
