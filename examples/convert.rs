@@ -13,7 +13,7 @@ mod common {
 use std::process::ExitCode;
 
 use common::exit::{Outcome, exit_code};
-use common::input::{Input, first_argument};
+use common::input::{Input, file_or_mesh};
 use common::timing::timed;
 use gpusparse::{Device, DeviceCsr, HybWidth, Scalar};
 use sprs::CsMat;
@@ -23,7 +23,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Outcome {
-    match first_argument()? {
+    match file_or_mesh(std::env::args_os().nth(1))? {
         (name, Input::Real(matrix)) => convert(&name, &matrix),
         (name, Input::Complex(matrix)) => convert(&name, &matrix),
     }

@@ -8,6 +8,7 @@ mod common {
     pub mod exit;
     pub mod input;
     pub mod picture;
+    pub mod text;
     pub mod timing;
 }
 
@@ -15,7 +16,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use common::exit::{Outcome, exit_code};
-use common::input::{Input, first_argument};
+use common::input::{Input, file_or_mesh};
 use common::picture;
 use common::timing::timed;
 use gpusparse::{Device, DeviceCsr, DeviceVector, HybWidth, Operator, Scalar};
@@ -32,7 +33,7 @@ fn run() -> Outcome {
     for reason in Device::unusable() {
         println!("unusable: {reason}");
     }
-    match first_argument()? {
+    match file_or_mesh(std::env::args_os().nth(1))? {
         (name, Input::Real(matrix)) => inspect(&name, &matrix),
         (name, Input::Complex(matrix)) => inspect(&name, &matrix),
     }

@@ -14,7 +14,7 @@ use std::error::Error;
 use std::process::ExitCode;
 
 use common::exit::{Outcome, exit_code};
-use common::input::{Input, first_argument};
+use common::input::{Input, file_or_mesh};
 use gpusparse::{DeviceCsr, DeviceVector, Scalar};
 
 fn main() -> ExitCode {
@@ -22,7 +22,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Outcome {
-    let (name, input) = first_argument()?;
+    let (name, input) = file_or_mesh(std::env::args_os().nth(1))?;
     let edges = match input {
         Input::Real(matrix) => edges(&DeviceCsr::upload(&matrix)?),
         Input::Complex(matrix) => edges(&DeviceCsr::upload(&matrix)?),

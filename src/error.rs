@@ -148,6 +148,21 @@ pub enum Error {
         pivot: String,
     },
 
+    /// A solver did not reach its tolerance. `x` is the last finite iterate.
+    #[error(
+        "not solved: {reason}. The relative residual is {residual:.1e} after {iterations} iterations{attempts}"
+    )]
+    NotConverged {
+        /// How many were made.
+        iterations: usize,
+        /// `|b - Ax| / |b|`, recomputed from `x`.
+        residual: f64,
+        /// Why the solver stopped.
+        reason: Reason,
+        /// What a [`Solver`](crate::solve::Solver) tried, as further sentences. Else it is empty.
+        attempts: String,
+    },
+
     /// Least squares was given a map that does not know its adjoint.
     #[error(
         "least squares needs the map's adjoint: give it one with `with_adjoint` or `adjoint_map`"
@@ -246,6 +261,47 @@ impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
+}
+
+/// Why a solver stopped short of its tolerance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Reason {
+    /// It made its `max_iterations`.
+    #[error("the limit of iterations was reached")]
+    Limit,
+
+    /// The residual no longer falls.
+    #[error("the residual has stalled")]
+    Stalled,
+
+    /// The method would divide by zero, or diverges. Another may work.
+    #[error("the method broke down")]
+    Breakdown,
+
+    /// Conjugate gradients found a direction in which the matrix is not positive.
+    #[error("the matrix is not positive definite")]
+    NotPositiveDefinite,
+
+    /// CG and MINRES need a positive definite preconditioner.
+    #[error("the preconditioner is not positive definite")]
+    PreconditionerNotPositiveDefinite,
+
+    /// As far as the precision tells, no `x` gives `b`.
+    #[error("the matrix is singular, and `b` is not in its range")]
+    Singular,
+
+    /// The method's own residual meets the tolerance, but that of `x` does not.
+    #[error("rounding keeps the residual above the tolerance")]
+    Rounding,
+
+    /// The matrix, the preconditioner, `b` or the first guess holds one, or a product overflows.
+    #[error("there is a NaN or an infinity in the system")]
+    NotFinite,
+
+    /// The caller's callback asked for it.
+    #[error("the callback stopped it")]
+    Stopped,
 }
 
 /// Why new values do not fit a pattern. Rows and columns count from 0.

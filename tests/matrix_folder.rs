@@ -1,4 +1,4 @@
-//! Every conversion and product on each Matrix Market file of a folder:
+//! Every conversion and product on each Matrix Market file of a folder, and with the feature `faer` a solve:
 //!
 //! ```sh
 //! GPUSPARSE_MATRICES=path/to/folder cargo test --release --test matrix_folder -- --ignored
@@ -93,7 +93,28 @@ fn check<T: Scalar>(host: &sprs::CsMat<T>) -> Result<()> {
         ones.mul_sparse(&ones.transpose()?)?.to_sprs()? == &host * &host.transpose_view().to_csr()
     );
     if host.rows() == host.cols() {
+        #[cfg(feature = "faer")]
+        check_solve(&csr, matrix)?;
         assert!((&ones + &ones.transpose()?).to_sprs()? == &host + &host.transpose_view().to_csr());
     }
+    Ok(())
+}
+
+/// `A x = A 1`, with no settings. Only a row of zeros excuses a failure.
+#[cfg(feature = "faer")]
+fn check_solve<T: Scalar>(a: &DeviceCsr<T>, matrix: &Matrix<T>) -> Result<()> {
+    let b = a.row_sums()?;
+    let x = match a.solve(&b) {
+        Err(error) if matrix.compress(0.0).row_lengths().contains(&0) => {
+            println!("  {error}");
+            return Ok(());
+        }
+        solved => solved?.to_vec()?,
+    };
+    let mut r = b.to_vec()?;
+    matrix.entries.iter().for_each(|&(row, col, value)| r[row] -= value * x[col]);
+    let (residual, b_norm): (f64, f64) =
+        (r.into_iter().map(modulus).fold(0.0, f64::hypot), b.norm()?.into());
+    assert!(residual <= 1.01e-8 * b_norm, "{residual:e} for {b_norm:e}");
     Ok(())
 }

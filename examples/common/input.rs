@@ -1,5 +1,7 @@
 //! The matrix that an example works on.
 
+use std::ffi::OsString;
+
 use gpusparse::io::read_matrix_market;
 use gpusparse::{Complex64, Result};
 use sprs::CsMat;
@@ -12,9 +14,9 @@ pub enum Input {
     Complex(CsMat<Complex64>),
 }
 
-/// The Matrix Market file in the first argument, or else a stiffness matrix, with its name.
-pub fn first_argument() -> Result<(String, Input)> {
-    let Some(path) = std::env::args_os().nth(1) else {
+/// A Matrix Market file, or else a stiffness matrix, with its name.
+pub fn file_or_mesh(path: Option<OsString>) -> Result<(String, Input)> {
+    let Some(path) = path else {
         let name = format!("finite elements on {MESH_SIDE}^3 nodes");
         return Ok((name, Input::Real(stiffness_matrix(MESH_SIDE))));
     };

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use gpusparse::BlockShape;
 use sprs::CsStructureView;
 
+use super::text::escape;
+
 /// The side of each panel, in pixels.
 const PANEL: f64 = 480.0;
 /// The most cells along a side of the whole matrix. It bounds the size of the file.
@@ -93,10 +95,4 @@ fn rectangle(at: Place, size: Place, scale: f64, inset: f64, style: &str) -> Str
     format!(
         "<rect x=\"{x:.2}\" y=\"{y:.2}\" width=\"{width:.2}\" height=\"{height:.2}\" {style}/>\n"
     )
-}
-
-/// Keeps a file name text. XML has no way to write most control characters.
-fn escape(text: &str) -> String {
-    let text = text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "?");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

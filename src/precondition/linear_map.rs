@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use crate::error::{Error, Result};
-use crate::formats::{DeviceVector, Shape};
+use crate::formats::{DeviceCsr, DeviceVector, Shape};
 use crate::product::{Internal, Operator};
 use crate::scalar::Scalar;
 
@@ -27,7 +27,13 @@ pub trait LinearMap<T: Scalar, Kind = ()> {
     /// # Errors
     /// [`Error::NoAdjoint`], unless the map has one. This crate's matrices make theirs.
     fn adjoint_map(&self) -> Result<Box<dyn LinearMap<T> + '_>> {
-        Err(Error::NoAdjoint)
+        let adjoint = self.entries(Internal).ok_or(Error::NoAdjoint)??.adjoint()?.optimize()?;
+        Ok(Box::new(Plain::<_, IsOperator>::new(Box::new(adjoint))))
+    }
+
+    #[doc(hidden)]
+    fn entries(&self, _: Internal) -> Option<Result<DeviceCsr<T>>> {
+        None
     }
 
     #[doc(hidden)]
@@ -60,9 +66,8 @@ impl<T: Scalar, A: Operator<T> + ?Sized> LinearMap<T, IsOperator> for A {
         self.spmv(T::one(), x, T::zero(), y)
     }
 
-    fn adjoint_map(&self) -> Result<Box<dyn LinearMap<T> + '_>> {
-        let to_csr = self.own_entries(Internal).ok_or(Error::NoAdjoint)?;
-        Ok(Box::new(Plain::<_, IsOperator>::new(Box::new(to_csr()?.adjoint()?.optimize()?))))
+    fn entries(&self, _: Internal) -> Option<Result<DeviceCsr<T>>> {
+        self.own_entries(Internal).map(|to_csr| to_csr())
     }
 
     fn nature(&self, _: Internal) -> Nature<'_, T> {
@@ -103,6 +108,10 @@ impl<T: Scalar, Kind, Pointer: Deref<Target: LinearMap<T, Kind>>> LinearMap<T>
 
     fn adjoint_map(&self) -> Result<Box<dyn LinearMap<T> + '_>> {
         Pointer::Target::adjoint_map(&self.0)
+    }
+
+    fn entries(&self, internal: Internal) -> Option<Result<DeviceCsr<T>>> {
+        Pointer::Target::entries(&self.0, internal)
     }
 
     fn nature(&self, internal: Internal) -> Nature<'_, T> {

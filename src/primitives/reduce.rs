@@ -13,7 +13,10 @@ pub(crate) struct Stretches {
 impl Stretches {
     /// Enough to fill the device twice over, which is few enough for one group to join their totals.
     pub(crate) fn cover(stream: Stream, elements: usize, group_threads: usize) -> Self {
-        let most = 2 * stream.tuning().resident_groups(group_threads, 0);
+        Self::at_most(2 * stream.tuning().resident_groups(group_threads, 0), elements)
+    }
+
+    pub(crate) fn at_most(most: usize, elements: usize) -> Self {
         let len = elements.div_ceil(most).max(1).next_multiple_of(TILE);
         Self { len, count: elements.div_ceil(len) }
     }

@@ -19,7 +19,6 @@ mod pinned;
 mod pool;
 mod program;
 mod queue;
-#[cfg_attr(not(all(test, feature = "test-hooks")), allow(dead_code))]
 mod replay;
 mod scratch;
 mod step;
@@ -42,7 +41,6 @@ pub(crate) use mailbox::MAILBOX_COUNTS;
 pub(crate) use memory::Owner;
 pub use pool::MemoryUsage;
 pub(crate) use program::{Instance, Program, ValueKind};
-#[cfg_attr(not(all(test, feature = "test-hooks")), expect(unused_imports))]
 pub(crate) use replay::Replay;
 pub(crate) use scratch::Scratch;
 pub(crate) use stream::Stream;

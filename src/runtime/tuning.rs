@@ -32,6 +32,8 @@ pub(crate) struct Tuning {
     pub(crate) cached_bytes: usize,
     /// Whether 16-bit indices save more time than it takes to decode them.
     pub(crate) short_indices_pay: bool,
+    /// Whether work runs while the host goes on, so that waiting for it costs time.
+    pub(crate) queues_ahead: bool,
     /// Up to this height, blocks are found by searching their rows, whatever the pattern.
     pub(crate) always_searched_rows: usize,
     /// Sorting an entry takes as long as searching so many rows for it.
@@ -51,6 +53,7 @@ impl Tuning {
             busy_threads: properties.compute_units * properties.unit_threads,
             cached_bytes: properties.cache_bytes / 2,
             short_indices_pay: !is_serial,
+            queues_ahead: !is_serial,
             // The lanes of a wave search their rows side by side.
             always_searched_rows: if is_serial { 8 } else { 32 },
             searches_per_sort: if is_serial { 8 } else { 16 },

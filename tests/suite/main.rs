@@ -33,6 +33,7 @@ mod prune;
 mod raw;
 mod refresh;
 mod small_device;
+mod solve;
 mod transpose;
 mod triplets;
 mod worked_examples;

@@ -1,0 +1,180 @@
+//! The ways to solve a system, from the quickest to the sturdiest.
+
+use num_traits::Float;
+
+use super::driver::{Outcome, solve_square};
+use super::settings::{Callback, Settings};
+use super::{BiCgStab, Cg, Gmres, Minres};
+use crate::error::Result;
+use crate::formats::{DeviceCsr, DeviceVector};
+use crate::precondition::{BlockJacobi, Ic0, Identity, Ilu0, Jacobi, LinearMap};
+use crate::scalar::Scalar;
+
+/// The factors of a larger matrix may take minutes, or more memory than the host has.
+const MOST_DIRECT_ROWS: usize = 100_000;
+const MOST_DIRECT_ENTRIES: usize = 3_000_000;
+/// The longest restart, and the most bytes that its vectors may take.
+const LONG_RESTART: usize = 100;
+const BASIS_BYTES: usize = 2 << 30;
+/// Assembly in another order leaves the two triangles so many roundings apart.
+const SYMMETRY_ROUNDINGS: f64 = 64.0;
+
+/// What a matrix shows at a glance.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    /// Hermitian, with a diagonal of this one sign.
+    PerhapsDefinite {
+        is_negative: bool,
+    },
+    Hermitian,
+    General,
+}
+
+impl Kind {
+    /// For a square matrix whose Frobenius `norm` is finite.
+    pub(super) fn of<T: Scalar>(a: &DeviceCsr<T>, norm: T::Real) -> Result<Self> {
+        let skew = DeviceCsr::linear_combination(T::one(), a, -T::one(), &a.adjoint()?)?;
+        if skew.norm_frobenius()? > T::real(SYMMETRY_ROUNDINGS) * T::Real::epsilon() * norm {
+            return Ok(Self::General);
+        }
+        let (diagonal, zero) = (a.diagonal()?.real_part()?, Some(T::real(0.0)));
+        let (is_positive, is_negative) = (diagonal.min()? > zero, diagonal.max()? < zero);
+        Ok(if is_positive || is_negative {
+            Self::PerhapsDefinite { is_negative }
+        } else {
+            Self::Hermitian
+        })
+    }
+
+    pub(super) fn is_negative(self) -> bool {
+        self == Self::PerhapsDefinite { is_negative: true }
+    }
+
+    pub(super) fn ladder<T: Scalar>(self, a: &DeviceCsr<T>) -> Vec<Rung> {
+        use {Aid::*, Method::*};
+        let restart =
+            Gmres((BASIS_BYTES / size_of::<T>() / a.shape().0.max(1)).clamp(10, LONG_RESTART));
+        let mut rungs = match self {
+            Self::PerhapsDefinite { .. } => {
+                vec![(Cg, Nodes), (Cg, Cholesky), (Minres, Moduli), (restart, Lu)]
+            }
+            Self::Hermitian => vec![(Minres, Moduli), (restart, Lu)],
+            Self::General => {
+                vec![(BiCgStab, Nodes), (BiCgStab, Lu), (restart, Lu), (restart, Nothing)]
+            }
+        };
+        rungs.extend((cfg!(feature = "faer") && suits_direct(a)).then_some((Gmres(10), Direct)));
+        rungs.into_iter().map(|(method, aid)| Rung { method, aid }).collect()
+    }
+}
+
+pub(super) fn suits_direct<T: Scalar>(a: &DeviceCsr<T>) -> bool {
+    a.shape().0 <= MOST_DIRECT_ROWS && a.nnz() <= MOST_DIRECT_ENTRIES
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Rung {
+    pub(super) method: Method,
+    pub(super) aid: Aid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Method {
+    Cg,
+    Minres,
+    BiCgStab,
+    Gmres(usize),
+}
+
+impl Method {
+    pub(super) fn solve<T: Scalar>(
+        self,
+        settings: Settings,
+        maps: (&dyn LinearMap<T>, &dyn LinearMap<T>),
+        b: &DeviceVector<T>,
+        x: &mut DeviceVector<T>,
+        callback: Callback<'_>,
+    ) -> Result<Outcome> {
+        match self {
+            Self::Cg => solve_square(&Cg::new(), settings, maps, b, x, callback),
+            Self::Minres => solve_square(&Minres::new(), settings, maps, b, x, callback),
+            Self::BiCgStab => solve_square(&BiCgStab::new(), settings, maps, b, x, callback),
+            // Kept vectors also spare the last product with a preconditioner whose errors are large.
+            Self::Gmres(restart) => solve_square(
+                &Gmres::new().restart(restart).flexible(),
+                settings,
+                maps,
+                b,
+                x,
+                callback,
+            ),
+        }
+    }
+}
+
+/// A preconditioner to be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Aid {
+    Nothing,
+    /// The diagonal, or the blocks on it if the nodes have several unknowns.
+    Nodes,
+    /// The sums of each row's moduli, which are positive whatever the diagonal.
+    Moduli,
+    Cholesky,
+    Lu,
+    Direct,
+}
+
+pub(super) enum Preconditioner<T: Scalar> {
+    Ic0(Ic0<T>),
+    Ilu0(Ilu0<T>),
+    /// One that is made anew for new values, with its name.
+    Other(&'static str, Box<dyn LinearMap<T> + Send + Sync>),
+}
+
+impl<T: Scalar> Preconditioner<T> {
+    /// Fails with `BadPivot` where the matrix has no such preconditioner.
+    pub(super) fn new(aid: Aid, a: &DeviceCsr<T>) -> Result<Self> {
+        Ok(match aid {
+            Aid::Nothing => Self::Other("no preconditioner", Box::new(Identity)),
+            Aid::Nodes => match BlockJacobi::new(a)? {
+                blocks if blocks.size() > 1 => Self::Other("block Jacobi", Box::new(blocks)),
+                _ => Self::Other("Jacobi", Box::new(Jacobi::new(a)?)),
+            },
+            Aid::Moduli => {
+                let mut moduli = a.values();
+                moduli.modulus_in_place()?;
+                let sums = DeviceCsr::from_diagonal(&a.with_values(&moduli)?.row_sums()?)?;
+                Self::Other("the rows' moduli", Box::new(Jacobi::new(&sums)?))
+            }
+            Aid::Cholesky => Self::Ic0(Ic0::new(a)?),
+            Aid::Lu => Self::Ilu0(Ilu0::new(a)?),
+            Aid::Direct => Self::Other("faer's sparse LU", direct(a)?),
+        })
+    }
+
+    /// For new values in the same pattern. Returns false where it is as quick to start again.
+    pub(super) fn refresh(&mut self, a: &DeviceCsr<T>) -> Result<bool> {
+        match self {
+            Self::Ic0(factors) => factors.refresh(a).map(|()| true),
+            Self::Ilu0(factors) => factors.refresh(a).map(|()| true),
+            Self::Other(..) => Ok(false),
+        }
+    }
+
+    pub(super) fn named(&self) -> (&'static str, &dyn LinearMap<T>) {
+        match self {
+            Self::Ic0(factors) => ("IC(0)", factors),
+            Self::Ilu0(factors) => ("ILU(0)", factors),
+            Self::Other(name, map) => (name, &**map),
+        }
+    }
+}
+
+#[cfg(feature = "faer")]
+use super::direct::factor as direct;
+
+#[cfg(not(feature = "faer"))]
+fn direct<T: Scalar>(_: &DeviceCsr<T>) -> Result<Box<dyn LinearMap<T> + Send + Sync>> {
+    unreachable!("without faer, no ladder has this rung")
+}

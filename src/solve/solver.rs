@@ -1,0 +1,292 @@
+//! The solver that chooses.
+
+use std::fmt;
+use std::ops::ControlFlow;
+
+use num_traits::Float;
+
+use super::driver::Outcome;
+use super::ladder::{Aid, Kind, Method, Preconditioner, Rung, suits_direct};
+use super::report::Report;
+use super::settings::{Callback, Settings, setters};
+use crate::error::{Error, Reason, Result};
+use crate::formats::{DeviceCsr, DeviceVector};
+use crate::precondition::Plain;
+use crate::product::{Optimized, OptimizedFormat};
+use crate::scalar::Scalar;
+
+/// A method may go so long without halving the residual, and then as many iterations as a grid of
+/// the matrix's size has points along two sides.
+const LEAST_PATIENCE: usize = 200;
+
+impl<T: Scalar> DeviceCsr<T> {
+    /// The `x` with `self * x = b`, by a [`Solver`] with its default settings.
+    ///
+    /// ```
+    /// use gpusparse::{DeviceCsr, DeviceVector};
+    ///
+    /// let a = DeviceCsr::from_triplets((2, 2), &[0, 0, 1], &[0, 1, 1], &[2.0, 1.0, 4.0])?;
+    /// let x = a.solve(&DeviceVector::upload(&[4.0, 8.0])?)?;
+    /// assert!((x - DeviceVector::upload(&[1.0, 2.0])?).norm()? < 1e-7);
+    /// # Ok::<(), gpusparse::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`Solver::new`] and [`Solver::solve`].
+    pub fn solve(&self, b: &DeviceVector<T>) -> Result<DeviceVector<T>> {
+        let mut x = DeviceVector::zeros_on(&self.device(), self.shape().1)?;
+        Solver::new(self)?.solve(b, &mut x).map(|_| x)
+    }
+}
+
+/// Solves square systems with a method, a preconditioner and a format of its own choice.
+///
+/// It starts with what is quickest for the kind of matrix, and moves on to something sturdier when that
+/// fails or stalls. Later solves start with what worked. Each [`Report`] tells what was done.
+///
+/// ```
+/// use gpusparse::solve::Solver;
+/// use gpusparse::{DeviceCsr, DeviceVector};
+///
+/// let a = DeviceCsr::from_triplets((2, 2), &[0, 0, 1, 1], &[0, 1, 0, 1], &[4.0, 1.0, 1.0, 3.0])?;
+/// let (b, mut x) = (DeviceVector::upload(&[6.0, 7.0])?, DeviceVector::zeros(2)?);
+/// let mut solver = Solver::new(&a)?.tolerance(1e-10);
+/// assert!(solver.solve(&b, &mut x)?.method.starts_with("CG"));
+///
+/// solver.refresh(&(&a * 2.0))?;
+/// solver.solve(&b, &mut x)?;
+/// assert!((x.get(1)? - 1.0_f64).abs() < 1e-9);
+/// # Ok::<(), gpusparse::Error>(())
+/// ```
+pub struct Solver<T: Scalar> {
+    settings: Settings,
+    kind: Kind,
+    /// The matrix, or minus the matrix if its kind is negative.
+    a: DeviceCsr<T>,
+    optimized: Optimized<T>,
+    /// What worked last, or else what to try first.
+    chosen: Option<(Rung, Preconditioner<T>)>,
+}
+
+impl<T: Scalar> Solver<T> {
+    /// Looks at `a`, and sets up its first choice.
+    ///
+    /// # Errors
+    /// [`Error::NotSquare`], [`Error::OutOfMemory`], and [`Error::NotConverged`] for a matrix with a NaN
+    /// or an infinity.
+    pub fn new(a: &DeviceCsr<T>) -> Result<Self> {
+        let (kind, a) = examine(a)?;
+        let first = kind.ladder(&a)[0];
+        let chosen =
+            unless_bad_pivot(Preconditioner::new(first.aid, &a))?.ok().map(|it| (first, it));
+        Ok(Self { settings: Settings::default(), kind, optimized: a.optimize()?, a, chosen })
+    }
+
+    setters!();
+
+    /// The format in which the matrix is multiplied.
+    pub fn format(&self) -> OptimizedFormat {
+        self.optimized.format()
+    }
+
+    /// Takes new values, whose entries must fit the pattern. The format and the analysis of any
+    /// factors stay, and so does the choice while the matrix keeps its kind.
+    ///
+    /// # Errors
+    /// As [`DeviceCsr::refresh`] and [`new`](Self::new). The solver then has the old values.
+    pub fn refresh(&mut self, a: &DeviceCsr<T>) -> Result<()> {
+        let (mut whole, mut optimized) = (self.a.clone(), self.optimized.clone());
+        whole.refresh(a)?;
+        let (kind, a) = examine(&whole)?;
+        optimized.refresh(&a)?;
+        let first = (kind != self.kind).then(|| kind.ladder(&a)[0]);
+        let renewed = match (&mut self.chosen, first) {
+            (Some((rung, old)), None) => match unless_bad_pivot(old.refresh(&a))? {
+                Ok(true) => None,
+                _ => Some(*rung),
+            },
+            _ => first,
+        };
+        if let Some(rung) = renewed {
+            self.chosen =
+                unless_bad_pivot(Preconditioner::new(rung.aid, &a))?.ok().map(|it| (rung, it));
+        }
+        (self.kind, self.a, self.optimized) = (kind, a, optimized);
+        Ok(())
+    }
+
+    /// Solves `a * x = b`. `x` is the first guess, and then the solution. A limit on the iterations
+    /// holds for all methods together.
+    ///
+    /// # Errors
+    /// As [`Cg::solve`](super::Cg::solve). [`Error::NotConverged`] lists what was tried, and leaves
+    /// the best iterate in `x`.
+    pub fn solve(&mut self, b: &DeviceVector<T>, x: &mut DeviceVector<T>) -> Result<Report> {
+        self.climb(b, x, None)
+    }
+
+    /// As [`Cg::solve_with`](super::Cg::solve_with). The iterations count on from one method to the next.
+    ///
+    /// # Errors
+    /// As [`solve`](Self::solve).
+    pub fn solve_with(
+        &mut self,
+        b: &DeviceVector<T>,
+        x: &mut DeviceVector<T>,
+        mut callback: impl FnMut(usize, f64) -> ControlFlow<()>,
+    ) -> Result<Report> {
+        self.climb(b, x, Some(&mut callback))
+    }
+
+    fn climb(
+        &mut self,
+        b: &DeviceVector<T>,
+        x: &mut DeviceVector<T>,
+        mut callback: Callback<'_>,
+    ) -> Result<Report> {
+        let b = if self.kind.is_negative() { b.scaled(-T::one())? } else { b.clone() };
+        let mut ladder = self.kind.ladder(&self.a);
+        let has_direct = ladder.last().is_some_and(|rung| rung.aid == Aid::Direct);
+        let start =
+            self.chosen.as_ref().and_then(|(chosen, _)| ladder.iter().position(|it| it == chosen));
+        ladder.rotate_left(start.unwrap_or(0));
+
+        let (mut all, mut best, mut reasons) =
+            (Report { residual: f64::INFINITY, ..Report::default() }, x.clone(), Vec::new());
+        for rung in ladder {
+            if !is_worth_trying(rung, &reasons) {
+                continue;
+            }
+            if let Err(pivot) = self.choose(rung)? {
+                reasons.extend((rung.aid == Aid::Direct).then_some(Reason::Singular));
+                all.given_up.push(format!("a preconditioner, since {pivot}"));
+                continue;
+            }
+            let (made, mut guess) = (all.iterations, best.clone());
+            let mut counting_on = callback
+                .as_mut()
+                .map(|callback| move |iteration, residual| callback(made + iteration, residual));
+            let counting_on = counting_on.as_mut().map(|callback| callback as _);
+            let Outcome { report, failure } =
+                self.attempt(has_direct, made, &b, &mut guess, counting_on)?;
+            all.history.extend(&report.history[all.history.len().min(1)..]);
+            (all.iterations, all.method) = (made + report.iterations, report.method);
+            // A method that has diverged does not spoil the next one's start.
+            let reached = report.residual.min(report.history[0]);
+            if report.residual <= report.history[0] {
+                best = guess;
+            }
+            all.residual = reached;
+            let Some(mut reason) = failure else {
+                x.copy_from(&best)?;
+                return Ok(all);
+            };
+            // The factors of a finite matrix give NaN only by a pivot of 0.
+            if rung.aid == Aid::Direct && reason == Reason::NotFinite {
+                reason = Reason::Singular;
+            }
+            all.given_up.push(format!(
+                "{} after {} iterations, since {reason}",
+                all.method, report.iterations
+            ));
+            reasons.push(reason);
+            if reason == Reason::Stopped
+                || !reached.is_finite()
+                || self.settings.max_iterations.is_some_and(|limit| all.iterations >= limit)
+            {
+                break;
+            }
+        }
+
+        x.copy_from(&best)?;
+        self.chosen = None;
+        let reason = telling(&reasons);
+        if !cfg!(feature = "faer")
+            && suits_direct(&self.a)
+            && ![Reason::Stopped, Reason::NotFinite].contains(&reason)
+        {
+            all.given_up.push("a direct solver, which needs this crate's feature `faer`".into());
+        }
+        Outcome { report: all, failure: Some(reason) }.into_result()
+    }
+
+    /// Sets up the rung's preconditioner, unless the last rung had the same. The inner error is why it cannot.
+    fn choose(&mut self, rung: Rung) -> Result<Result<()>> {
+        let kept =
+            self.chosen.take().filter(|(last, _)| last.aid == rung.aid).map(|(_, it)| Ok(it));
+        let preconditioner =
+            unless_bad_pivot(kept.unwrap_or_else(|| Preconditioner::new(rung.aid, &self.a)))?;
+        Ok(preconditioner.map(|it| self.chosen = Some((rung, it))))
+    }
+
+    /// With the chosen rung, after so many iterations were `made`.
+    fn attempt(
+        &self,
+        has_direct: bool,
+        made: usize,
+        b: &DeviceVector<T>,
+        x: &mut DeviceVector<T>,
+        callback: Callback<'_>,
+    ) -> Result<Outcome> {
+        let (rung, preconditioner) = self.chosen.as_ref().expect("a rung was chosen");
+        let (name, m) = preconditioner.named();
+        // On a definite matrix this is sure to arrive, and nothing after it would do better.
+        let is_sure = *rung == Rung { method: Method::Cg, aid: Aid::Cholesky } && !has_direct;
+        let settings = Settings {
+            max_iterations: self.settings.max_iterations.map(|limit| limit - made),
+            patience: (!is_sure).then(|| LEAST_PATIENCE + 2 * self.a.shape().0.isqrt()),
+            ..self.settings
+        };
+        let mut outcome =
+            rung.method.solve(settings, (&Plain::new(&self.optimized), m), b, x, callback)?;
+        outcome.report.method += &format!(" with {name}");
+        Ok(outcome)
+    }
+}
+
+/// The kind of `a`, and the matrix to solve with.
+fn examine<T: Scalar>(a: &DeviceCsr<T>) -> Result<(Kind, DeviceCsr<T>)> {
+    Error::check_square("`solve`, unlike `Lsmr`,", a.shape())?;
+    let norm = a.norm_frobenius()?;
+    if !norm.is_finite() {
+        let (reason, attempts) = (Reason::NotFinite, String::new());
+        return Err(Error::NotConverged { iterations: 0, residual: f64::NAN, reason, attempts });
+    }
+    let kind = Kind::of(a, norm)?;
+    Ok((kind, if kind.is_negative() { a.scaled(-T::one())? } else { a.clone() }))
+}
+
+/// A bad pivot calls for another preconditioner, and any other error for the caller.
+fn unless_bad_pivot<R>(result: Result<R>) -> Result<Result<R>> {
+    match result {
+        Err(Error::BadPivot { .. }) | Ok(_) => Ok(result),
+        Err(error) => Err(error),
+    }
+}
+
+fn is_worth_trying(rung: Rung, failures: &[Reason]) -> bool {
+    let is_indefinite = failures.contains(&Reason::NotPositiveDefinite);
+    // Only a second opinion is wanted on that.
+    let is_singular = failures.iter().filter(|&&reason| reason == Reason::Singular).count() > 1;
+    rung.aid == Aid::Direct || !(is_singular || is_indefinite && rung.method == Method::Cg)
+}
+
+/// The reason that says most about the system.
+fn telling(reasons: &[Reason]) -> Reason {
+    let last = reasons.last().copied();
+    let of_the_caller = last.filter(|reason| [Reason::Stopped, Reason::Limit].contains(reason));
+    let of_the_system =
+        [Reason::Singular, Reason::Rounding].into_iter().find(|it| reasons.contains(it));
+    of_the_caller.or(of_the_system).or(last).unwrap_or(Reason::Singular)
+}
+
+impl<T: Scalar> fmt::Debug for Solver<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let chosen = self.chosen.as_ref().map(|(rung, it)| (rung.method, it.named().0));
+        f.debug_struct("Solver")
+            .field("matrix", &self.optimized)
+            .field("kind", &self.kind)
+            .field("chosen", &chosen)
+            .finish()
+    }
+}
