@@ -34,6 +34,15 @@ pub enum Error {
         cols: usize,
     },
 
+    /// A block is too large to invert.
+    #[error("cannot invert blocks of {size} rows: the most is {largest}")]
+    BlockTooLarge {
+        /// The size that was asked for.
+        size: usize,
+        /// The largest that works.
+        largest: usize,
+    },
+
     /// A tolerance is negative or NaN.
     #[error("the tolerance must be 0 or more, but is {tol}")]
     InvalidTolerance {

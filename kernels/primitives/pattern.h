@@ -54,6 +54,12 @@ struct Row {
   Offset start;
   u32 length;
 
+  // The entries before a place, and those from it on.
+  METHOD Row before(u32 place) const { return {indices, start, place}; }
+  METHOD Row from(u32 place) const {
+    return {indices + place, Offset(start + place), length - place};
+  }
+
   // The place of the first index that is at least `col`.
   METHOD u32 find(u32 col) const {
     return bisect(0u, length, [&](u32 k) { return indices[k] < col; });

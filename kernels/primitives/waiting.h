@@ -24,3 +24,20 @@ FN u64 await(u64 const* word) {
   for (; seen == 0; seen = peek(word)) pause();
   return seen >> 1;
 }
+
+// One array of zeros serves a launch: its awaited words, and then these. The last is the counter of
+// tickets, which so has a cache line that nobody waits on.
+EXPORTED constexpr u32 COUNTER_WORDS = 16;
+
+// Calls `body(ticket)` once for each of so many `tickets`, in all threads of some group. No more
+// than `most_groups` take part, since groups that wait far ahead slow those that can work. On the
+// CPU one group takes all in order, and so never waits.
+template <class Body>
+FN void for_each_ticket(u64* counter_words, u32 tickets, u32 most_groups, Body body) {
+  if (group_index() >= (IS_SERIAL ? 1 : most_groups)) return;
+  for (u32 taken = 0;; taken++) {
+    u32 ticket = IS_SERIAL ? taken : take_ticket((u32*)(counter_words + COUNTER_WORDS - 1));
+    if (ticket >= tickets) return;
+    body(ticket);
+  }
+}

@@ -75,11 +75,16 @@ impl<T: Scalar> DeviceCsr<T> {
         let (stream, side) =
             (self.begin("permute")?, Error::check_square("`permute`", self.shape())?);
         Error::check_size("the length of the order", side, order.len())?;
-        let order = IndexList::upload(stream, "row", order, side)?;
-        let table =
-            invert(stream, &order, side)?.map_err(|index| Error::NotAPermutation { index })?;
+        self.permute_by(stream, &IndexList::upload(stream, "row", order, side)?)
+    }
+
+    /// The same for a square matrix, by a list on the device that has an index for each row.
+    pub(crate) fn permute_by(&self, stream: Stream, order: &IndexList) -> Result<Self> {
+        assert_eq!(self.shape(), (order.len(), order.len()));
+        let table = invert(stream, order, order.len())?
+            .map_err(|index| Error::NotAPermutation { index })?;
         // SAFETY: the table is a permutation.
-        unsafe { sorted(&RowParts::listed(stream, self, &order)?, Some(&table)) }
+        unsafe { sorted(&RowParts::listed(stream, self, order)?, Some(&table)) }
     }
 
     /// The listed columns of some `parts` of this matrix.

@@ -58,6 +58,12 @@ impl<'a> BlockEstimates<'a> {
         Ok(estimates)
     }
 
+    /// The side of the best square block up to a `largest`: how many unknowns a node seems to have.
+    pub(crate) fn node_size(&self, largest: usize) -> usize {
+        let fits = |block: &BlockShape| block.rows() == block.cols() && block.rows() <= largest;
+        self.ranked.iter().map(|&(block, _)| block).find(fits).map_or(1, |block| block.rows())
+    }
+
     /// Whether every entry was sampled, which makes the estimates exact.
     pub(crate) fn are_exact(&self) -> bool {
         self.csr.entries() <= SAMPLES

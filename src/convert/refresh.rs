@@ -46,7 +46,7 @@ impl<T: Scalar> DeviceCsr<T> {
         std::ptr::eq(source.as_ptr(), &*self.pattern)
     }
 
-    fn check_like(&self, stream: Stream, expected: Shape) -> Result<()> {
+    pub(crate) fn check_like(&self, stream: Stream, expected: Shape) -> Result<()> {
         stream.device().check_same(self.device())?;
         let found = self.shape();
         if found == expected { Ok(()) } else { Err(Mismatch::Shape { expected, found }.into()) }

@@ -11,20 +11,21 @@ pub(crate) fn invert_pivots<T: Scalar>(
     operation: &'static str,
     pivots: &Buffer<T>,
 ) -> Result<Buffer<T>> {
-    let (rows, mut inverses) = (pivots.len(), Buffer::new(stream, pivots.len())?);
-    // SAFETY: the tiles cover both arrays.
-    let bad = stream.read_back(|bad| unsafe {
-        kernel::invert_pivots(stream.tiles(rows), pivots, rows, &mut inverses, bad)
-    })?;
-    match first_bad_row(bad) {
-        None => Ok(inverses),
-        Some(row) => Err(bad_pivot(operation, row, pivots.get(stream, row)?)),
-    }
+    try_invert_pivots(stream, pivots)?
+        .or_else(|row| Err(bad_pivot(operation, row, pivots.get(stream, row)?)))
 }
 
-/// Kernels report a row by its complement, so that the first is the largest and 0 is none.
-pub(super) fn first_bad_row(report: u64) -> Option<usize> {
-    (report != 0).then_some(!report as usize)
+/// The same, or the first row whose pivot is bad.
+pub(super) fn try_invert_pivots<T: Scalar>(
+    stream: Stream,
+    pivots: &Buffer<T>,
+) -> Result<Result<Buffer<T>, usize>> {
+    let (rows, mut inverses) = (pivots.len(), Buffer::new(stream, pivots.len())?);
+    // SAFETY: the tiles cover both arrays.
+    let bad: u64 = stream.read_back(|bad| unsafe {
+        kernel::invert_pivots(stream.tiles(rows), pivots, rows, &mut inverses, bad)
+    })?;
+    Ok(if bad == 0 { Ok(inverses) } else { Err(!bad as usize) })
 }
 
 pub(super) fn bad_pivot<T: Scalar>(operation: &'static str, row: usize, pivot: T) -> Error {

@@ -63,6 +63,11 @@ impl Tuning {
         }
     }
 
+    /// Whether a group is one thread, which takes all tickets of a launch and so never waits.
+    pub(crate) fn is_serial(&self) -> bool {
+        self.properties.wave_width == 1
+    }
+
     /// How many groups the device runs at once, where each has so many threads and shared bytes.
     pub(crate) fn resident_groups(&self, threads: usize, shared_bytes: usize) -> usize {
         let Properties { compute_units, unit_threads, unit_shared_bytes, .. } = self.properties;

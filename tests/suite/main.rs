@@ -28,6 +28,7 @@ mod interop_sprs;
 mod large;
 mod optimize;
 mod parts;
+mod precondition;
 mod product;
 mod prune;
 mod raw;
