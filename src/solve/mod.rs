@@ -47,3 +47,4 @@ pub use solver::Solver;
 
 pub use crate::error::Reason;
 pub use crate::precondition::linear_map::LinearMap;
+pub use crate::precondition::triangular::Triangular;
