@@ -67,7 +67,9 @@ fn run() -> Outcome {
         Input::Real(matrix) if rhs.iter().flatten().all(|value| value.im == 0.0) => {
             solve(&name, &matrix, rhs.map(|b| b.iter().map(|value| value.re).collect()), &files)
         }
-        Input::Real(matrix) => solve(&name, &matrix.map(Complex64::from), rhs, &files),
+        Input::Real(matrix) => {
+            solve(&name, &matrix.map(|&value| Complex64::from(value)), rhs, &files)
+        }
         Input::Complex(matrix) => solve(&name, &matrix, rhs, &files),
     }
 }

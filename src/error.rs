@@ -296,8 +296,8 @@ pub enum Reason {
     #[error("the preconditioner is not positive definite")]
     PreconditionerNotPositiveDefinite,
 
-    /// As far as the precision tells, no `x` gives `b`.
-    #[error("the matrix is singular, and `b` is not in its range")]
+    /// It is, as far as its precision tells. Least squares may be what is wanted.
+    #[error("the matrix is singular")]
     Singular,
 
     /// The method's own residual meets the tolerance, but that of `x` does not.

@@ -13,7 +13,7 @@ use crate::scalar::Scalar;
 /// The factors of a larger matrix may take minutes, or more memory than the host has.
 const MOST_DIRECT_ROWS: usize = 100_000;
 const MOST_DIRECT_ENTRIES: usize = 3_000_000;
-/// The longest restart, and the most bytes that its vectors may take.
+/// The longest restart, and the most bytes that each of its two sets of vectors may take.
 const LONG_RESTART: usize = 100;
 const BASIS_BYTES: usize = 2 << 30;
 /// Assembly in another order leaves the two triangles so many roundings apart.
@@ -58,7 +58,7 @@ impl Kind {
             Self::PerhapsDefinite { .. } => {
                 vec![(Cg, Nodes), (Cg, Cholesky), (Minres, Moduli), (restart, Lu)]
             }
-            Self::Hermitian => vec![(Minres, Moduli), (restart, Lu)],
+            Self::Hermitian => vec![(Minres, Moduli), (restart, Lu), (Minres, Nothing)],
             Self::General => {
                 vec![(BiCgStab, Nodes), (BiCgStab, Lu), (restart, Lu), (restart, Nothing)]
             }

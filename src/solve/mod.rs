@@ -18,6 +18,10 @@
 //! # Ok::<(), gpusparse::Error>(())
 //! ```
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/solvers.md")]
+struct Manual;
+
 mod bicgstab;
 mod cg;
 mod closure;

@@ -153,12 +153,14 @@ impl<T: Scalar> Solver<T> {
 
         let (mut all, mut best, mut reasons) =
             (Report { residual: f64::INFINITY, ..Report::default() }, x.clone(), Vec::new());
+        let mut lacking = Vec::new();
         for rung in ladder {
-            if !is_worth_trying(rung, &reasons) {
+            if lacking.contains(&rung.aid) || !is_worth_trying(rung, &reasons) {
                 continue;
             }
             if let Err(pivot) = self.choose(rung)? {
                 reasons.extend((rung.aid == Aid::Direct).then_some(Reason::Singular));
+                lacking.push(rung.aid);
                 all.given_up.push(format!("a preconditioner, since {pivot}"));
                 continue;
             }

@@ -73,7 +73,7 @@ fn a_singular_system_with_no_solution_is_called_so_soon() -> Result<()> {
         let (reason, iterations) = check(method, 1e-8, &neumann(5), &b)?;
         let expected =
             if method == Method::BiCgStab { Reason::Breakdown } else { Reason::Singular };
-        assert!(reason == expected && iterations < 200, "{method:?}: {reason} after {iterations}");
+        assert!(reason == expected && iterations < most, "{method:?}: {reason} after {iterations}");
     }
     Ok(())
 }
