@@ -288,7 +288,8 @@ pub enum Reason {
     #[error("the method broke down")]
     Breakdown,
 
-    /// Conjugate gradients found a direction in which the matrix is not positive.
+    /// Conjugate gradients found a direction in which the matrix is not positive, or diverges as
+    /// it does on one that is not symmetric.
     #[error("the matrix is not positive definite")]
     NotPositiveDefinite,
 

@@ -7,6 +7,11 @@
 struct BiCgStab : Control {
   Number rho, alpha, omega;
   double first_residual;
+
+  // A system that has passed one iteration is finite, and overflows only as the method diverges.
+  METHOD void stop_unless_finite(double size) {
+    stop_if(!is_finite(size), progress.iteration > 0 ? BROKE_DOWN : NOT_FINITE);
+  }
 };
 
 // After (r, r) and (shadow, r).
@@ -16,6 +21,7 @@ KERNEL turn(Pass pass, Value const* r, Value const* v, Value* p, Scaling y) {
   pass.advance(own, [&](Sums sums) {
     double residual = sqrt(sums.first.re);
     if (own.first_residual > 0) {
+      own.stop_unless_finite(residual);
       own.end_iteration(residual);
       beta = sums.second / own.rho * (own.alpha / own.omega);
     } else {
@@ -40,7 +46,7 @@ KERNEL descend(Pass pass, Value const* v, Value* r, Scaling z) {
   BiCgStab own = {};
   pass.advance(own, [&](Sums sums) {
     own.alpha = own.rho / sums.second;
-    own.stop_if(!is_finite(sums.second.modulus()), NOT_FINITE);
+    own.stop_unless_finite(sums.second.modulus());
     own.stop_if(!is_finite(own.alpha.modulus()), BROKE_DOWN);
   });
   pass.sweep(
@@ -58,7 +64,7 @@ KERNEL stabilise(Pass pass, Value const* y, Value const* z, Value const* t, Valu
   pass.advance(own, [&](Sums sums) {
     // t is 0 where the first half has solved the system.
     own.omega = sums.first.re == 0 ? Number{} : sums.second / sums.first.re;
-    own.stop_if(!is_finite(own.omega.modulus()), NOT_FINITE);
+    own.stop_unless_finite(own.omega.modulus());
   });
   pass.sweep(
       own.goes_on(),

@@ -6,6 +6,12 @@
 struct Cg : Control {
   double rho, first_rho;  // (r, z)
   double alpha;
+  double quotient, largest_quotient;  // Rayleigh's, of p
+
+  // Why the method cannot go on. In the null space, only rounding gives the quotient a sign.
+  METHOD u32 fault() const {
+    return fabs(quotient) < 100 * EPSILON * largest_quotient ? SINGULAR : MATRIX_NOT_POSITIVE;
+  }
 };
 
 // After (p, p) and (p, q), for q = A p. Leaves (r, r) and, with a diagonal preconditioner, (r, z).
@@ -13,11 +19,10 @@ KERNEL descend(Pass pass, Value const* q, Scaling diagonal, Value* r) {
   Cg cg = {};
   pass.advance(cg, [&](Sums sums) {
     double curvature = sums.second.re;
-    cg.alpha = cg.rho / curvature;
+    cg.alpha = cg.rho / curvature, cg.quotient = curvature / sums.first.re;
+    cg.largest_quotient = most(cg.largest_quotient, cg.quotient);
     cg.stop_if(!is_finite(curvature), NOT_FINITE);
-    // A residual that has grown so much is in the null space, where only rounding gives a sign.
-    cg.stop_if(curvature <= 0,
-               cg.rho * sqrt(EPSILON) > cg.first_rho ? SINGULAR : MATRIX_NOT_POSITIVE);
+    cg.stop_if(curvature <= 0, cg.fault());
   });
   pass.sweep(
       cg.goes_on(), [&](i64 i) { return Values<3>{{r[i], q[i], diagonal.factor(i)}}; },
@@ -40,7 +45,7 @@ KERNEL turn(Pass pass, Value const* z, Scaling diagonal, Value* p, Value* x) {
     cg.stop_if(!is_finite(rho), NOT_FINITE);
     cg.stop_if(rho <= 0, PRECONDITIONER_NOT_POSITIVE);
     // It can grow by no more than the condition number.
-    cg.stop_if(rho * EPSILON > 100 * cg.first_rho, SINGULAR);
+    cg.stop_if(rho * EPSILON > 100 * cg.first_rho, cg.fault());
   });
   pass.sweep(
       went_on && cg.progress.stop != NOT_FINITE,

@@ -189,8 +189,8 @@ impl<T: Scalar, K: Krylov<T>> Run<'_, '_, T, K> {
             // A column with no entry would hide its element from the residual.
             if next.residual.is_finite() && next.x.norm_inf()?.is_finite() {
                 *at = next;
-            } else if !matches!(end.stop(), stop::SINGULAR | stop::BROKE_DOWN) {
-                end.stop = stop::NOT_FINITE as u32;
+            } else if !matches!(end.stop(), stop::SINGULAR | stop::NOT_FINITE) {
+                end.stop = stop::BROKE_DOWN as u32;
             }
             last_cycle = Some((end, measure));
         }

@@ -184,7 +184,7 @@ impl<T: Scalar> Solver<T> {
                 return Ok(all);
             };
             // The factors of a finite matrix give NaN only by a pivot of 0.
-            if rung.aid == Aid::Direct && reason == Reason::NotFinite {
+            if rung.aid == Aid::Direct && [Reason::NotFinite, Reason::Breakdown].contains(&reason) {
                 reason = Reason::Singular;
             }
             all.given_up.push(format!(

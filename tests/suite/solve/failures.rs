@@ -71,8 +71,12 @@ fn a_singular_system_with_no_solution_is_called_so_soon() -> Result<()> {
     b.shift(1.0)?;
     for method in METHODS {
         let (reason, iterations) = check(method, 1e-8, &neumann(5), &b)?;
-        let expected =
-            if method == Method::BiCgStab { Reason::Breakdown } else { Reason::Singular };
+        // BiCGSTAB cannot tell, and wanders until it diverges.
+        let (expected, most) = if method == Method::BiCgStab {
+            (Reason::Breakdown, 1000)
+        } else {
+            (Reason::Singular, 200)
+        };
         assert!(reason == expected && iterations < most, "{method:?}: {reason} after {iterations}");
     }
     Ok(())
