@@ -3,7 +3,7 @@
 use super::triangle::{Side, Triangle};
 use crate::error::Result;
 use crate::formats::{DeviceCsr, Offsets};
-use crate::kernels::precondition::levels::{self as kernel, COLOURS};
+use crate::kernels::precondition::colours::{self as kernel, COLOURS, GROUP_THREADS};
 use crate::primitives::{IndexList, Records};
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
@@ -18,10 +18,12 @@ impl Colouring {
     /// which a random order would miss. Rows are neighbours by the entries below the diagonal.
     pub(super) fn of<T: Scalar>(stream: Stream, a: &DeviceCsr<T>) -> Result<Self> {
         let (triangle, _) = Triangle::of(stream, &a.pattern, Side::Lower)?;
-        let (count, marks) = (triangle.rows(), triangle.colours(stream)?);
+        let (count, (launch, mut marks)) =
+            (triangle.rows(), triangle.start_marking(stream, GROUP_THREADS)?);
         let (mut colours, mut rows) = (Buffer::new(stream, count)?, Buffer::new(stream, count)?);
-        // SAFETY: each array has an element for each row.
+        // SAFETY: each array has an element for each row, and the marks have their zeros.
         unsafe {
+            kernel::find_colours(launch, &triangle, &mut marks)?;
             kernel::list_colours(stream.tiles(count), &marks, count, &mut colours, &mut rows)
         }?;
         let records = Records::<u32> { keys: &colours, others: &rows, values: None };

@@ -22,7 +22,7 @@ pub(super) struct Triangle {
     pub(super) side: Side,
 }
 
-/// For each row a number from 1 up, as `kernels/precondition/levels.hip` gives them.
+/// For each row a number from 1 up, as `kernels/precondition/marks.h` gives them.
 pub(super) type Marks = Buffer<u64>;
 
 impl Triangle {
@@ -51,20 +51,18 @@ impl Triangle {
 
     /// A row's level is above those of all rows that it needs.
     pub(super) fn levels(&self, stream: Stream) -> Result<Marks> {
-        let (launch, mut marks) = self.start_marking(stream)?;
+        let (launch, mut marks) = self.start_marking(stream, GROUP_THREADS)?;
         // SAFETY: the rows and the counter have their zeros.
         unsafe { kernel::find_levels(launch, self, &mut marks) }.map(|()| marks)
     }
 
-    /// A row's colour differs from those of all rows that it needs, unless it is the last colour.
-    pub(super) fn colours(&self, stream: Stream) -> Result<Marks> {
-        let (launch, mut marks) = self.start_marking(stream)?;
-        // SAFETY: the rows and the counter have their zeros.
-        unsafe { kernel::find_colours(launch, self, &mut marks) }.map(|()| marks)
-    }
-
-    fn start_marking(&self, stream: Stream) -> Result<(Launch<'static>, Marks)> {
-        let launch = ticket_takers(stream, GROUP_THREADS, self.rows().div_ceil(GROUP_THREADS));
+    /// The launch and the zeros for a kernel that marks the rows, in groups of so many threads.
+    pub(super) fn start_marking(
+        &self,
+        stream: Stream,
+        threads: usize,
+    ) -> Result<(Launch<'static>, Marks)> {
+        let launch = ticket_takers(stream, threads, self.rows().div_ceil(threads));
         Ok((launch, Buffer::zeros(stream, self.rows() + COUNTER_WORDS)?))
     }
 

@@ -4,6 +4,8 @@ use std::thread;
 
 use gpusparse::algebra::{Coefficient, MixedPrecision, ProductPlan, SelectionPlan, SumPlan};
 use gpusparse::mock::{Fault, Mock};
+use gpusparse::precondition::{BlockJacobi, Ic0, Ilu0, Jacobi};
+use gpusparse::solve::{LinearMap, Triangular};
 use gpusparse::{
     Assembly, Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceTriplets,
     DeviceVector, HybWidth, IndexBase, Optimized, Result,
@@ -27,6 +29,7 @@ pub struct Inputs {
     hyb: DeviceHyb<f64>,
     band: DeviceCsr<f64>,
     tall: DeviceCsr<f64>,
+    square: DeviceCsr<f64>,
     stencil: Optimized<f64>,
     triplets: DeviceTriplets<f64>,
     assembly: Assembly,
@@ -38,6 +41,17 @@ pub struct Inputs {
 
 fn counting(len: usize) -> Vec<f64> {
     (0..len).map(|i| (i % 7 + 1) as f64).collect()
+}
+
+/// It is positive definite.
+fn tridiagonal(side: usize) -> CsMat<f64> {
+    let mut entries = TriMat::new((side, side));
+    for row in 0..side {
+        for col in row.saturating_sub(1)..side.min(row + 2) {
+            entries.add_triplet(row, col, if row == col { 4.0 } else { -1.0 });
+        }
+    }
+    entries.to_csr()
 }
 
 impl Inputs {
@@ -61,6 +75,7 @@ impl Inputs {
                 &device,
                 &host.slice_outer(8..11).transpose_view().to_csr(),
             )?,
+            square: DeviceCsr::upload_to(&device, &tridiagonal(SHAPE.0))?,
             stencil: band.optimize()?,
             triplets: DeviceTriplets::upload_to(&device, SHAPE, &rows, &cols, &values)?,
             assembly: Assembly::new_on(&device, SHAPE, &rows, &cols)?,
@@ -234,6 +249,16 @@ pub const OPERATIONS: &[Operation] = operations! { |i|
     i.gebsr.prune_blocks(8.0);
     MixedPrecision::new(&i.csr.cast::<f32>()?)?.spmv(2.0, &i.x, 3.0, &mut i.y);
     i.y.scale_with(Coefficient::ratio(&i.x.dotc_on_device(&i.x)?, &i.x.norm_on_device()?));
+    Jacobi::new(&i.square)?.apply(&i.band.diagonal()?, &mut i.y);
+    BlockJacobi::new(&i.square)?.refresh(&i.square);
+    BlockJacobi::with_size(&i.square, 4)?.apply(&i.band.diagonal()?, &mut i.y);
+    Triangular::lower(&i.square)?.solve(&i.y);
+    Triangular::unit_upper(&i.square)?.solve_mat(&i.ys);
+    Triangular::upper(&i.square)?.refresh(&i.square.upper_triangle()?);
+    Ilu0::new(&i.square)?.apply(&i.band.diagonal()?, &mut i.y);
+    Ilu0::coloured(&i.square.upper_triangle()?)?.factors().map(|(_, upper)| upper);
+    Ic0::new(&i.square)?.refresh(&i.square.lower_triangle()?);
+    Ic0::coloured(&i.square)?.apply(&i.band.diagonal()?, &mut i.y);
 };
 
 /// What an operation does on the CPU, where nothing goes wrong.
