@@ -7,6 +7,7 @@ use gpusparse::{BlockLayout, BlockShape, HybWidth};
 use crate::algebra::Algebra;
 use crate::form::Form;
 use crate::input::SPMM_COLUMNS;
+use crate::solvers::Factoring;
 
 /// The library whose matrix type is on the host side of a transfer.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,6 +50,7 @@ pub enum Case {
     /// From `CsMat` to blocks on the device and back to `CsMat`.
     Trip(BlockShape),
     Algebra(Algebra),
+    Factoring(Factoring),
 }
 
 impl Case {
@@ -93,6 +95,7 @@ impl Case {
             Self::Download(library) => ("download", Some(library_name(library))),
             Self::Trip(block) => ("trip", Some(block_name(block))),
             Self::Algebra(case) => (case.id().0, case.id().1.map(str::to_owned)),
+            Self::Factoring(case) => (case.operation(), None),
         };
         Id { operation, matrix: matrix.to_owned(), variant }
     }

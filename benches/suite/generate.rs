@@ -8,6 +8,7 @@ use sprs::{CompressedStorage, CsMatI};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::cusparse::Outcome;
+use crate::solvers::System;
 
 pub type HostCsr<T> = CsMatI<T, u32, usize>;
 
@@ -65,6 +66,8 @@ pub enum Structure {
     Runs(usize),
     /// A pattern repeated along the diagonal up to [`TILED_ENTRIES`].
     Tiled(HostCsr<Complex64>),
+    /// The only kind whose values are not random.
+    System(System),
 }
 
 impl Structure {
@@ -73,9 +76,9 @@ impl Structure {
         let scaled = |size: f64, dimensions: f64| (size * scale.powf(1.0 / dimensions)).round();
         let count = |size: f64| scaled(size, 1.0) as usize;
         match self {
-            Self::Poisson => stencil(scaled(200.0, 3.0) as usize, 1, 1),
-            Self::Elasticity => stencil(scaled(64.0, 3.0) as usize, 3, 3),
-            Self::Small => stencil(8, 3, 3),
+            Self::Poisson => stencil([scaled(200.0, 3.0) as usize; 3], 1, 1),
+            Self::Elasticity => stencil([scaled(64.0, 3.0) as usize; 3], 3, 3),
+            Self::Small => stencil([8; 3], 3, 3),
             Self::Uniform => random_columns(count(2e6), 1, 16),
             Self::Rmat => rmat((21.0 + scale.log2()).round() as u32),
             Self::Weights => weights(scaled(512.0, 2.0) as usize),
@@ -92,6 +95,7 @@ impl Structure {
             Self::Filled(percent) => filled(scaled(16384.0, 2.0) as usize, *percent),
             Self::Runs(run) => random_columns(count(2e6), (*run as f64 * 2e6 / 25e6) as usize, 1),
             Self::Tiled(tile) => tiled(tile, count(TILED_ENTRIES)),
+            Self::System(system) => system.generate(scale),
         }
     }
 
@@ -122,17 +126,21 @@ fn rng_of(row: usize) -> Rng {
 }
 
 /// Couples the unknowns of grid points that are one step apart along at most `axes` axes.
-fn stencil<T: Scalar>(side: usize, unknowns: usize, axes: usize) -> Outcome<HostCsr<T>> {
-    let n = side.pow(3) * unknowns;
-    let around = |at: usize| at.saturating_sub(1)..(at + 2).min(side);
+pub fn stencil<T: Scalar>(
+    [width, depth, height]: [usize; 3],
+    unknowns: usize,
+    axes: usize,
+) -> Outcome<HostCsr<T>> {
+    let n = width * depth * height * unknowns;
+    let around = |at: usize, side: usize| at.saturating_sub(1)..(at + 2).min(side);
     from_rows((n, n), |row, columns| {
         let point = row / unknowns;
-        let (x, y, z) = (point % side, point / side % side, point / (side * side));
-        for k in around(z) {
-            for j in around(y) {
-                for i in around(x) {
+        let (x, y, z) = (point % width, point / width % depth, point / (width * depth));
+        for k in around(z, height) {
+            for j in around(y, depth) {
+                for i in around(x, width) {
                     if i.abs_diff(x) + j.abs_diff(y) + k.abs_diff(z) <= axes {
-                        let first = ((k * side + j) * side + i) * unknowns;
+                        let first = ((k * depth + j) * width + i) * unknowns;
                         columns.extend(first..first + unknowns);
                     }
                 }

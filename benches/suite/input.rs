@@ -10,6 +10,7 @@ use sprs::{CompressedStorage, CsMatViewI};
 use crate::check::Fingerprint;
 use crate::cusparse::Outcome;
 use crate::generate::{self, HostCsr, Seed, Structure};
+use crate::solvers::factoring::Method;
 
 /// The columns of the dense matrix in SpMM.
 pub const SPMM_COLUMNS: usize = 16;
@@ -19,6 +20,8 @@ pub struct Input<T: Scalar> {
     pub csr: DeviceCsr<T>,
     /// The time of the peer's CSR product, which three cases are compared with.
     pub peer_spmv_seconds: OnceCell<f64>,
+    /// The times of the peer's set-up by a method, and of what it can then repeat.
+    pub peer_factoring_seconds: RefCell<HashMap<Method, [f64; 2]>>,
     pub is_checked: bool,
     fingerprint: OnceCell<Fingerprint>,
     stale: OnceCell<DeviceCsr<T>>,
@@ -43,6 +46,7 @@ impl<T: Scalar> Input<T> {
             triplet_count: structure.triplets(scale).unwrap_or(host.nnz()),
             host,
             peer_spmv_seconds: OnceCell::new(),
+            peer_factoring_seconds: RefCell::default(),
             is_checked,
             fingerprint: OnceCell::new(),
             stale: OnceCell::new(),

@@ -5,7 +5,7 @@
 //!
 //! | variable | meaning |
 //! |---|---|
-//! | `GPUSPARSE_BENCH_SET` | `targets` (the default), `algebra`, `wide`, `offsets64` or `odd`. `wide` and `offsets64` are compared with the latest `targets` run in the output folder, and `odd` with cases of its own run. `offsets64` needs the feature `test-hooks` and `GPUSPARSE_TEST_NARROW_LIMIT=0`. |
+//! | `GPUSPARSE_BENCH_SET` | `targets` (the default), `algebra`, `solvers`, `wide`, `offsets64` or `odd`. `wide` and `offsets64` are compared with the latest `targets` run in the output folder, and `odd` with cases of its own run. `offsets64` needs the feature `test-hooks` and `GPUSPARSE_TEST_NARROW_LIMIT=0`. |
 //! | `GPUSPARSE_BENCH_QUICK=1` | No peer, no checks and few samples: for tuning and under a profiler. |
 //! | `GPUSPARSE_BENCH_SCALE` | A factor on the number of entries. The default is 1 on a GPU and 0.01 elsewhere; 0.1 is about 5 M entries. |
 //! | `GPUSPARSE_BENCH_MATRICES` | A folder of Matrix Market files, whose patterns join the sets `wide` and `algebra`. |
@@ -26,6 +26,7 @@ mod odd;
 mod peer;
 mod report;
 mod settings;
+mod solvers;
 mod timer;
 mod workloads;
 
@@ -73,6 +74,7 @@ fn main() -> Outcome<ExitCode> {
         Set::Wide => workloads::wide(&settings)?,
         Set::Offsets64 => workloads::offsets64(settings.scale),
         Set::Algebra => algebra::workloads(&settings)?,
+        Set::Solvers => solvers::workloads(settings.scale),
         Set::Odd => {
             odd::run(&mut suite);
             return suite.report.finish(started.elapsed());

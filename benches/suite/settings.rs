@@ -19,6 +19,8 @@ pub enum Set {
     Targets,
     /// Sums, sparse products and selections, on the matrices that they are tuned on.
     Algebra,
+    /// Triangular solves and preconditioners, on systems with their real values.
+    Solvers,
     /// Other value types, block shapes, structures and sizes.
     Wide,
     /// The matrices of `Targets` with 64-bit offsets, which only a whole process can switch to.
@@ -32,6 +34,7 @@ impl Set {
         match self {
             Self::Targets => "targets",
             Self::Algebra => "algebra",
+            Self::Solvers => "solvers",
             Self::Wide => "wide",
             Self::Offsets64 => "offsets64",
             Self::Odd => "odd",
@@ -39,7 +42,8 @@ impl Set {
     }
 
     fn named(name: &str) -> Outcome<Self> {
-        let sets = [Self::Targets, Self::Algebra, Self::Wide, Self::Offsets64, Self::Odd];
+        let sets =
+            [Self::Targets, Self::Algebra, Self::Solvers, Self::Wide, Self::Offsets64, Self::Odd];
         let set = sets.into_iter().find(|set| set.name() == name);
         let names = sets.map(Self::name);
         Ok(set.ok_or_else(|| format!("GPUSPARSE_BENCH_SET is {name:?}, not one of {names:?}"))?)
@@ -96,7 +100,7 @@ impl Settings {
 
     /// The other sets are judged against this crate's own nearest case.
     pub fn is_tuned(&self) -> bool {
-        matches!(self.set, Set::Targets | Set::Algebra)
+        matches!(self.set, Set::Targets | Set::Algebra | Set::Solvers)
     }
 
     pub fn wants_peer(&self) -> bool {

@@ -3,6 +3,7 @@
 
 mod algebra;
 mod conversions;
+mod factoring;
 mod products;
 mod queries;
 mod refreshes;
@@ -86,6 +87,7 @@ pub fn case<T: Scalar>(
         Case::Download(library) => trial.download(library),
         Case::Trip(block) => trial.trip(block),
         Case::Algebra(case) => trial.algebra(case),
+        Case::Factoring(case) => trial.factoring(case),
     }
 }
 

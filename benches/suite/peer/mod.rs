@@ -7,6 +7,7 @@
 
 mod algebra;
 mod conversions;
+mod factoring;
 mod generic;
 mod products;
 
@@ -72,6 +73,7 @@ impl Peer {
                 let [a, b] = factors.of(input)?;
                 algebra::product(cusparse, &a, &b)
             }
+            (Case::Factoring(case), Some(cusparse)) => factoring::time(cusparse, input, case),
             _ => return Ok(None),
         };
         seconds.map(Some)
