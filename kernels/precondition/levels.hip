@@ -1,5 +1,6 @@
 // Where each row meets the diagonal, and the level of each row of a triangle.
-// The more rows are in flight, the more of a grid's planes are worked on at once.
+
+// Few registers let more rows be in flight, and so more of a grid's planes.
 #define REGISTERS ALL_THREADS
 #include "precondition/marks.h"
 #include "primitives/rows.h"
