@@ -7,7 +7,7 @@ use gpusparse::{BlockLayout, BlockShape, HybWidth};
 use crate::algebra::Algebra;
 use crate::form::Form;
 use crate::input::SPMM_COLUMNS;
-use crate::solvers::Factoring;
+use crate::solvers::{Factoring, Iterating};
 
 /// The library whose matrix type is on the host side of a transfer.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +51,7 @@ pub enum Case {
     Trip(BlockShape),
     Algebra(Algebra),
     Factoring(Factoring),
+    Iterating(Iterating),
 }
 
 impl Case {
@@ -95,6 +96,7 @@ impl Case {
             Self::Download(library) => ("download", Some(library_name(library))),
             Self::Trip(block) => ("trip", Some(block_name(block))),
             Self::Algebra(case) => (case.id().0, case.id().1.map(str::to_owned)),
+            Self::Iterating(case) => (case.id().0, case.id().1.map(str::to_owned)),
             Self::Factoring(case) => (case.operation(), None),
         };
         Id { operation, matrix: matrix.to_owned(), variant }

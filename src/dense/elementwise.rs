@@ -55,9 +55,13 @@ impl<'a, T: Scalar> Map<'a, T> {
     /// In place, unless others share the array.
     pub(crate) fn apply(self, stream: Stream, values: &mut Arc<Buffer<T>>) -> Result<()> {
         // SAFETY: the launch covers `y`.
-        Buffer::rewrite(values, stream, |x, y| unsafe {
+        let launch = |x: View<'_, T>, y: &mut Buffer<T>| unsafe {
             self.launch(stream.tiles(y.len()), x, y.view_mut())
-        })
+        };
+        if matches!(self, Self::Fill(_)) || matches!(self, Self::Axpby { b, .. } if b.is_zero()) {
+            return Buffer::change(values, stream, false, |y| launch(View::default(), y));
+        }
+        Buffer::rewrite(values, stream, launch)
     }
 
     /// A null `x` stands for `y`.

@@ -83,7 +83,7 @@ impl<T: Pod> Buffer<T> {
     ) -> Result<()> {
         let is_own = Arc::get_mut(shared).is_some_and(|own| !own.is_read_only);
         let old = (!is_own).then(|| shared.clone());
-        Self::change(shared, stream, false, |new| rewrite(old.as_deref().into(), new))
+        Self::change(shared, stream, is_own, |new| rewrite(old.as_deref().into(), new))
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -4,8 +4,8 @@ use std::thread;
 
 use gpusparse::algebra::{Coefficient, MixedPrecision, ProductPlan, SelectionPlan, SumPlan};
 use gpusparse::mock::{Fault, Mock};
-use gpusparse::precondition::{BlockJacobi, Ic0, Ilu0, Jacobi};
-use gpusparse::solve::{LinearMap, Triangular};
+use gpusparse::precondition::{BlockJacobi, Ic0, Identity, Ilu0, Jacobi};
+use gpusparse::solve::{BiCgStab, Cg, Gmres, LinearMap, Lsmr, Minres, Triangular};
 use gpusparse::{
     Assembly, Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceTriplets,
     DeviceVector, HybWidth, IndexBase, Optimized, Result,
@@ -259,6 +259,12 @@ pub const OPERATIONS: &[Operation] = operations! { |i|
     Ilu0::coloured(&i.square.upper_triangle()?)?.factors().map(|(_, upper)| upper);
     Ic0::new(&i.square)?.refresh(&i.square.lower_triangle()?);
     Ic0::coloured(&i.square)?.apply(&i.band.diagonal()?, &mut i.y);
+    Cg::new().tolerance(1e-3).solve(&i.square, &Identity, &i.band.diagonal()?, &mut i.y).map(drop);
+    Minres::new().tolerance(0.05).solve(&i.square, &Identity, &i.band.diagonal()?, &mut i.y).map(drop);
+    BiCgStab::new().tolerance(0.05).solve(&i.square, &Identity, &i.band.diagonal()?, &mut i.y).map(drop);
+    Gmres::new().tolerance(0.05).solve(&i.square, &Identity, &i.band.diagonal()?, &mut i.y).map(drop);
+    Lsmr::new().tolerance(0.05).solve(&i.square, &i.band.diagonal()?, &mut i.y).map(drop);
+    i.square.lower_triangle()?.upper_triangle()?.solve(&i.y);
 };
 
 /// What an operation does on the CPU, where nothing goes wrong.

@@ -4,6 +4,7 @@
 mod algebra;
 mod conversions;
 mod factoring;
+mod iterating;
 mod products;
 mod queries;
 mod refreshes;
@@ -87,6 +88,7 @@ pub fn case<T: Scalar>(
         Case::Download(library) => trial.download(library),
         Case::Trip(block) => trial.trip(block),
         Case::Algebra(case) => trial.algebra(case),
+        Case::Iterating(case) => trial.iterating(case),
         Case::Factoring(case) => trial.factoring(case),
     }
 }

@@ -41,7 +41,7 @@ enum Goal {
 use Goal::{AllBut, AtMost, Each, Mean};
 
 /// Over the large cases of an operation.
-const OF_OPERATIONS: [(&str, &[Goal]); 32] = [
+const OF_OPERATIONS: [(&str, &[Goal]); 34] = [
     ("to_gebsr", &[Mean(SHARE, 0.5), AllBut(3, VS_BOTH, 2.0), Each(VS_BOTH, 1.4)]),
     ("to_csr", &[Mean(SHARE, 0.8), Each(VS_BOTH, 1.0)]),
     ("compress", &[Mean(SHARE, 0.65), Each(VS_BOTH, 1.5)]),
@@ -74,6 +74,8 @@ const OF_OPERATIONS: [(&str, &[Goal]); 32] = [
     ("ic0", &[Mean(VS_PEER, 3.0), Each(VS_PEER, 1.0)]),
     ("refresh_ilu0", &[Mean(VS_PEER, 1.5)]),
     ("refresh_ic0", &[Mean(VS_PEER, 1.5)]),
+    ("bicgstab_iteration", &[Each(SHARE, 0.8)]),
+    ("gmres_iteration", &[Each(SHARE, 0.8)]),
 ];
 
 type Selection = fn(&Row) -> bool;

@@ -2,6 +2,7 @@
 //! variant of `Case`, and its measuring functions under `measure` and `peer`.
 
 pub mod factoring;
+pub mod iterating;
 mod systems;
 
 use crate::case::Case;
@@ -9,11 +10,15 @@ use crate::generate::Structure;
 use crate::workloads::Workload;
 
 pub use factoring::Factoring;
+pub use iterating::Iterating;
 pub use systems::System;
 
 pub fn workloads(scale: f64) -> Vec<Workload> {
     let workload = |system: System| {
-        let cases = Factoring::on(system).map(Case::Factoring).collect();
+        let cases = Factoring::on(system)
+            .map(Case::Factoring)
+            .chain(Iterating::on(system).map(Case::Iterating))
+            .collect();
         Workload::tuned(system.name(), Structure::System(system), scale, cases)
     };
     System::ALL.map(workload).into()

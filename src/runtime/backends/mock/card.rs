@@ -233,15 +233,16 @@ impl State {
 
     pub(super) fn push(&mut self, stream: Handle, work: Work) -> Outcome {
         self.fail_with_planned_code()?;
+        // These faults are of work that runs, which captured work may never do.
+        if let Some(captured) = &mut self.queue(stream).captured {
+            captured.push(work);
+            return Ok(());
+        }
         self.fail_if(Fault::Refused, INVALID_VALUE)?;
         let work = if self.strikes(Fault::Lost) { Work::Fail } else { work };
-        match self.queue(stream) {
-            Queue { captured: Some(captured), .. } => captured.push(work),
-            queue => {
-                queue.pending.push_back(work);
-                queue.queued += 1;
-            }
-        }
+        let queue = self.queue(stream);
+        queue.pending.push_back(work);
+        queue.queued += 1;
         Ok(())
     }
 
