@@ -51,28 +51,34 @@ KERNEL start(Pass pass, Arnoldi small) {
 // row after the last. Flexible GMRES also keeps z.
 KERNEL project(Pass pass, Basis basis, Value const* v, Value const* w, Value const* z, Basis kept,
                u32 stretches, Sums* parts) {
-  // v and w are read again for every so many vectors.
   constexpr u32 AT_ONCE = VALUE_IS_COMPLEX ? 4 : 6;
   if (!scalars_of(pass).goes_on()) return;
-  u32 newest = scalars_of(pass).step;
-  Tile own = tile_of(pass.length, group_index(), pass.stretch);
-  UNROLL_BY(1) for (u32 first = 0; first <= newest + 1; first += AT_ONCE) {
+  u32 newest = scalars_of(pass).step, rows = newest + 2, bands = (rows + AT_ONCE - 1) / AT_ONCE;
+  // Each band of rows reads v and w. Neighbouring groups take those of one stretch at the same
+  // time, so that all but one find them in the cache.
+  UNROLL_BY(1) for (u32 task = group_index(); task < bands * stretches; task += stretches) {
+    u32 stretch = task / bands, band = task % bands;
+    u32 first = band * rows / bands, end = (band + 1) * rows / bands, stored = least(end, newest);
+    Tile own = tile_of(pass.length, stretch, pass.stretch);
     Sums sums[AT_ONCE] = {};
     for_each(own.count, [&](u32 k) {
       i64 i = own.first + k;
       Value own_v = v[i], own_w = w[i], held[AT_ONCE];
-      UNROLL for (u32 j = 0; j < AT_ONCE; j++) held[j] =
-          first + j <= newest ? basis[first + j][i] : own_w;
-      UNROLL for (u32 j = 0; j < AT_ONCE; j++) sums[j] =
-          sums[j] + Sums{inner(held[j], own_v), inner(held[j], own_w)};
+      UNROLL for (u32 j = 0; j < AT_ONCE; j++) {
+        held[j] = first + j < stored ? basis[first + j][i] : first + j == newest ? own_v : own_w;
+      }
+      UNROLL for (u32 j = 0; j < AT_ONCE; j++) {
+        sums[j] = sums[j] + Sums{inner(held[j], own_v), inner(held[j], own_w)};
+      }
     });
     UNROLL for (u32 j = 0; j < AT_ONCE; j++) {
-      if (first + j > newest + 1) break;
+      if (first + j == end) break;
       Sums total = group_sum(sums[j]);
-      if (thread() == 0) parts[i64(first + j) * stretches + group_index()] = total;
+      if (thread() == 0) parts[i64(first + j) * stretches + stretch] = total;
     }
   }
   if (!kept.vectors) return;
+  Tile own = tile_of(pass.length, group_index(), pass.stretch);
   pipeline(
       own.count, [&](u32 k) { return z[own.first + k]; },
       [&](u32 k, Value a) { kept[newest][own.first + k] = a; });

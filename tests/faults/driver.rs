@@ -26,6 +26,12 @@ fn is_lost(mock: Mock) -> bool {
 fn a_refused_launch_or_copy_is_an_error_and_nothing_half_written_can_be_read() {
     let strikes = strike_every_step(Fault::Refused, |struck| {
         let Struck { mock, expected, inputs, result, .. } = struck;
+        if mock.ledger().refused_graphs > 0 {
+            return assert!(
+                result.unwrap() == expected.result,
+                "plain launches give another result"
+            );
+        }
         assert!(is_driver_error(&result), "the refusal went unreported");
         assert!(!is_lost(mock));
         let contents = inputs.contents();

@@ -87,10 +87,12 @@ impl<T: Scalar> Trial<'_, T> {
     }
 }
 
-/// Reaching the limit is no failure here.
+/// Reaching the limit is no failure here, nor is stalling at a restart.
 fn iterations_of(solved: Result<Report>) -> Result<usize> {
     match solved {
-        Err(Error::NotConverged { reason: Reason::Limit, iterations, .. }) => Ok(iterations),
+        Err(Error::NotConverged {
+            reason: Reason::Limit | Reason::Stalled, iterations, ..
+        }) => Ok(iterations),
         solved => solved.map(|report| report.iterations),
     }
 }

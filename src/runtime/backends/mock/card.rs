@@ -71,6 +71,8 @@ pub struct Ledger {
     pub modules: usize,
     pub streams: usize,
     pub graphs: usize,
+    /// Refused steps in the making of a graph, which plain launches can replace.
+    pub refused_graphs: usize,
 }
 
 pub(super) struct Card {
@@ -216,8 +218,12 @@ impl State {
         Handle(ptr::without_provenance_mut(self.queues.len()))
     }
 
+    pub(super) fn step_towards_graph(&mut self) -> Outcome {
+        self.fail_if(Fault::Refused, INVALID_VALUE).inspect_err(|_| self.ledger.refused_graphs += 1)
+    }
+
     pub(super) fn create_graph(&mut self, work: Vec<Work>) -> Outcome<*mut Vec<Work>> {
-        self.fail_if(Fault::Refused, INVALID_VALUE)?;
+        self.step_towards_graph()?;
         self.ledger.graphs += 1;
         Ok(Box::into_raw(Box::new(work)))
     }
@@ -233,9 +239,9 @@ impl State {
 
     pub(super) fn push(&mut self, stream: Handle, work: Work) -> Outcome {
         self.fail_with_planned_code()?;
-        // These faults are of work that runs, which captured work may never do.
-        if let Some(captured) = &mut self.queue(stream).captured {
-            captured.push(work);
+        if self.queue(stream).captured.is_some() {
+            self.step_towards_graph()?;
+            self.queue(stream).captured.get_or_insert_default().push(work);
             return Ok(());
         }
         self.fail_if(Fault::Refused, INVALID_VALUE)?;

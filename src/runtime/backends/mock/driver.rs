@@ -273,7 +273,7 @@ exports! {
 
     cuStreamBeginCapture_v2(stream: Handle, _: c_int) {
         let mut state = current()?;
-        state.fail_if(Fault::Refused, INVALID_VALUE)?;
+        state.step_towards_graph()?;
         state.queue(stream).captured = Some(Vec::new());
     }
     cuStreamEndCapture(stream: Handle, graph: *mut *mut Vec<Work>) {
