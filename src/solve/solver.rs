@@ -27,7 +27,7 @@ impl<T: Scalar> DeviceCsr<T> {
     ///
     /// let a = DeviceCsr::from_triplets((2, 2), &[0, 0, 1], &[0, 1, 1], &[2.0, 1.0, 4.0])?;
     /// let x = a.solve(&DeviceVector::upload(&[4.0, 8.0])?)?;
-    /// assert!((x - DeviceVector::upload(&[1.0, 2.0])?).norm()? < 1e-7);
+    /// assert!((x - DeviceVector::upload(&[1.0_f64, 2.0])?).norm()? < 1e-7);
     /// # Ok::<(), gpusparse::Error>(())
     /// ```
     ///
