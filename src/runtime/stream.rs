@@ -39,7 +39,7 @@ impl Device {
     /// Results never need this. It is for timing, and for handing raw pointers on.
     ///
     /// # Errors
-    /// [`Error::Driver`] if that work failed.
+    /// [`Error::Driver`](crate::Error::Driver) if that work failed.
     pub fn synchronize(&self) -> Result<()> {
         self.stream()?.synchronize()
     }
@@ -50,7 +50,7 @@ impl Device {
     /// on NVIDIA it belongs to the device's primary context. Do not destroy it.
     ///
     /// # Errors
-    /// [`Error::Driver`] if the stream cannot be created.
+    /// [`Error::Driver`](crate::Error::Driver) if the stream cannot be created.
     pub fn stream_handle(&self) -> Result<*mut c_void> {
         Ok(self.stream()?.lend().0)
     }
@@ -61,7 +61,7 @@ impl Device {
     /// `stream` is null, for the default stream, or a live stream of this device.
     ///
     /// # Errors
-    /// [`Error::Driver`] if the driver refuses.
+    /// [`Error::Driver`](crate::Error::Driver) if the driver refuses.
     pub unsafe fn wait_for_stream(&self, stream: *mut c_void) -> Result<()> {
         self.stream()?.queue.after(Handle(stream))
     }
