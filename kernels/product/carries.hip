@@ -20,7 +20,8 @@ KERNEL add_carries(Cut const* cuts, u32 spans, u32 block_rows, Carries carries, 
         row_cuts > 0 ? row_cuts + 1 : 0,
         [=](u32 n) { return widened(carries.of(span + n, n < row_cuts, block_rows, i)[col]); },
         [=](Total sum) {
-          if (row_cuts > 0) update.apply(rounded(sum), dense.y + i64(row) * dense.y_stride + col);
+          if (row_cuts > 0)
+            dense.finish(update, rounded(sum), dense.y + i64(row) * dense.y_stride + col);
         });
   });
 }

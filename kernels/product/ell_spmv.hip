@@ -34,11 +34,11 @@ FN void multiply_rows(Ell ell, Stored const* values, Operands dense, Update upda
     for (u32 i = 0; i < own.count; i++) {
       if (IS_STENCIL && is_nan(sums[i]))
         sums[i] = row_product<true>(ell, values, dense.x, first + i, 0, 1);
-      update.apply(sums[i], dense.y + first + i);
+      dense.finish(update, sums[i], dense.y + first + i);
     }
   } else {
     for_each(own.count, [&](u32 i) {
-      update.apply(row_product<IS_STENCIL>(ell, values, dense.x, first + i, 0, 1),
+      dense.finish(update, row_product<IS_STENCIL>(ell, values, dense.x, first + i, 0, 1),
                    dense.y + first + i);
     });
   }

@@ -16,6 +16,6 @@ KERNEL add_slices(Value const* shares, u32 slices, Operands dense, Update update
     Value* y = dense.y + element / dense.cols * dense.y_stride + element % dense.cols;
     return sum_of(
         slices, [=](u32 slice) { return widened(shares[slice * elements + element]); },
-        [=](Total sum) { update.apply(rounded(sum), y); });
+        [=](Total sum) { dense.finish(update, rounded(sum), y); });
   });
 }

@@ -72,7 +72,8 @@ FN void multiply_lines(Teams<RUN> teams, Offsets offsets, u32 const* indices, St
         Value const* own = &long_lines.shares[j % RUN][crew * crew_teams * teams.size + j / RUN];
         Value sum = {};
         for (u32 t = 0; t < crew_teams; t++) sum = sum + own[t * teams.size];
-        outlet.put(line_of(crew), first_col + j, sum);
+        outlet.put_with(line_of(crew), first_col + j,
+                        [&](Update update, Value* y) { update.apply(sum, y); });
       });
       barrier();
     }

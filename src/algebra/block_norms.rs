@@ -4,7 +4,7 @@ use crate::convert::marks_above;
 use crate::error::{Error, Result};
 use crate::formats::DeviceGebsr;
 use crate::kernels::algebra::block_norms::{self as kernel, GROUP_THREADS};
-use crate::runtime::Buffer;
+use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
 impl<T: Scalar> DeviceGebsr<T> {
@@ -22,8 +22,12 @@ impl<T: Scalar> DeviceGebsr<T> {
     /// [`Error::InvalidTolerance`] if `tol` is negative or NaN, [`Error::SizeMismatch`] for blocks of
     /// 2^31 elements or more, and [`Error::OutOfMemory`].
     pub fn prune_blocks(&self, tol: T::Real) -> Result<Self> {
-        let (stream, blocks, size) =
-            (self.begin("prune_blocks")?, self.nnzb(), self.block().size());
+        let stream = self.begin("prune_blocks")?;
+        self.keep(stream, &marks_above::<f64>(stream, &self.block_norms(stream)?, tol.into())?)
+    }
+
+    pub(crate) fn block_norms(&self, stream: Stream) -> Result<Buffer<f64>> {
+        let (blocks, size) = (self.nnzb(), self.block().size());
         Error::check_size("the largest size of a block", size.min(i32::MAX as usize), size)?;
         // Each lane takes about four elements.
         let group_blocks = (GROUP_THREADS / (size / 4).next_power_of_two()).max(1);
@@ -33,6 +37,6 @@ impl<T: Scalar> DeviceGebsr<T> {
         unsafe {
             kernel::block_norms(launch, &self.values, blocks, size, group_blocks, &mut norms)
         }?;
-        self.keep(stream, &marks_above::<f64>(stream, &norms, tol.into())?)
+        Ok(norms)
     }
 }

@@ -138,7 +138,7 @@ impl<T: Scalar> DeviceCsr<T> {
         DeviceMatrix::from_elements((rows, cols), DeviceVector::new(elements))
     }
 
-    pub(super) fn ones(stream: Stream, pattern: Arc<Pattern>) -> Result<Self> {
+    pub(crate) fn ones(stream: Stream, pattern: Arc<Pattern>) -> Result<Self> {
         let mut values = Arc::new(Buffer::new(stream, pattern.entries())?);
         Map::Fill(T::one()).apply(stream, &mut values)?;
         Ok(Self::new(pattern, values))

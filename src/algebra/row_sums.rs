@@ -72,7 +72,14 @@ impl<T: Scalar> DeviceCsr<T> {
         let [no_x, mut sums] =
             [Buffer::new(stream, 0)?, Buffer::new(stream, self.shape().0)?].map(DeviceVector::new);
         let matrix = RowSums { csr: self, of_moduli };
-        multiply(stream, (&matrix, self.shape()), 1, (T::one(), &no_x), (T::zero(), &mut sums))?;
+        multiply(
+            stream,
+            (&matrix, self.shape()),
+            1,
+            (T::one(), &no_x),
+            (T::zero(), &mut sums),
+            None,
+        )?;
         Ok(sums)
     }
 }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::operands::{Multiply, Product};
+use super::operands::{Multiply, Product, Step};
+use super::operator::multiply;
 use super::optimized::{Optimized, OptimizedFormat};
 use crate::error::Result;
 use crate::formats::{DeviceCsr, DeviceVector, begin};
@@ -78,6 +79,21 @@ impl<T: Scalar> MixedPrecision<T> {
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn diagonal(&self) -> Result<DeviceVector<T>> {
         self.0.diagonal()?.cast()
+    }
+
+    /// `y = alpha * A * x + beta * z + gamma * x` in one pass, for a square matrix.
+    pub(crate) fn step(
+        &self,
+        [alpha, beta, gamma]: [f64; 3],
+        x: &DeviceVector<T>,
+        z: &DeviceVector<T>,
+        y: &mut DeviceVector<T>,
+    ) -> Result<()> {
+        let (stream, shape) = (self.begin("step")?, self.shape());
+        assert_eq!([shape.1, x.len(), z.len(), y.len()], [shape.0; 4]);
+        let step = Step { z: z.values.view(), gamma: T::real(gamma) };
+        let [alpha, beta] = [alpha, beta].map(|factor| T::from(T::real(factor)));
+        multiply(stream, (self, shape), 1, (alpha, x), (beta, y), Some(step))
     }
 
     pub(super) fn begin(&self, operation: &str) -> Result<Stream> {

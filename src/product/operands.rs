@@ -17,7 +17,7 @@ const FREE_SCRATCH_BYTES: usize = 16 << 20;
 const ALIGNED_COLS: usize = 8;
 
 /// Operands whose sizes fit a matrix of `shape`. Both are row-major with `cols` columns.
-pub(crate) struct Product<'a, T> {
+pub(crate) struct Product<'a, T: Scalar> {
     pub(crate) stream: Stream,
     /// Every launch that changes `y` is held here.
     pub(crate) batch: &'a Batch,
@@ -27,10 +27,18 @@ pub(crate) struct Product<'a, T> {
     pub(crate) x: View<'a, T>,
     pub(crate) beta: T,
     pub(crate) y: ViewMut<'a, T>,
+    pub(crate) step: Option<Step<'a, T>>,
+}
+
+/// Makes a square matrix's product with a vector `y = alpha * A * x + beta * z + gamma * x`.
+#[derive(Clone, Copy)]
+pub(crate) struct Step<'a, T: Scalar> {
+    pub(crate) z: View<'a, T>,
+    pub(crate) gamma: T::Real,
 }
 
 /// A format's part of a product in `T`. It stores `T` or `T::Single`.
-pub(crate) trait Multiply<T> {
+pub(crate) trait Multiply<T: Scalar> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()>;
 }
 
@@ -63,7 +71,9 @@ impl<'a, T: Scalar> Product<'a, T> {
             cols: columns.len(),
             x_stride: self.cols,
             y_stride: self.cols,
-            only_adds: self.beta.is_one(),
+            only_adds: self.beta.is_one() && self.step.is_none(),
+            z: self.step.map(|step| step.z).unwrap_or_default(),
+            gamma: self.step.map_or(T::real(0.0), |step| step.gamma),
         }
     }
 
@@ -84,15 +94,19 @@ impl<'a, T: Scalar> Product<'a, T> {
 
     /// `y = alpha * sums + beta * y`. `sums` may be null where alpha is 0.
     pub(crate) fn finish_with(&mut self, sums: View<'_, T>) -> Result<()> {
+        let mut beta = self.beta;
+        if let Some(Step { z, gamma }) = self.step {
+            self.map(Map::axpby(T::from(gamma), self.x, beta), z)?;
+            beta = T::one();
+        }
+        self.map(Map::axpby(self.alpha, sums, beta), View::default())
+    }
+
+    /// Writes the image of `source` to `y`. A null one stands for `y`.
+    fn map(&mut self, map: Map<'_, T>, source: View<'_, T>) -> Result<()> {
         let launch = self.stream.tiles(self.y.len()).held_in(self.batch);
         // SAFETY: the launch covers `y`.
-        unsafe {
-            Map::axpby(self.alpha, sums, self.beta).launch(
-                launch,
-                View::default(),
-                self.y.reborrow(),
-            )
-        }
+        unsafe { map.launch(launch, source, self.y.reborrow()) }
     }
 
     /// The product with the sum of `parts`. Alpha and beta meet only the whole sum, since a scaled
@@ -100,11 +114,20 @@ impl<'a, T: Scalar> Product<'a, T> {
     pub(crate) fn add_parts(&mut self, parts: &[&dyn Multiply<T>]) -> Result<()> {
         let Self { stream, batch, shape, cols, x, .. } = *self;
         let add_up = |y: ViewMut<'_, T>| {
-            let mut sum =
-                Product { stream, batch, shape, cols, alpha: T::one(), x, beta: T::zero(), y };
+            let mut sum = Product {
+                stream,
+                batch,
+                shape,
+                cols,
+                alpha: T::one(),
+                x,
+                beta: T::zero(),
+                y,
+                step: None,
+            };
             parts.iter().try_for_each(|part| part.multiply(&mut sum).map(|()| sum.beta = T::one()))
         };
-        if self.alpha.is_one() && self.beta.is_zero() {
+        if self.alpha.is_one() && self.beta.is_zero() && self.step.is_none() {
             return add_up(self.y.reborrow());
         }
         let mut sums = Buffer::new(stream, self.y.len())?;

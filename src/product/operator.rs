@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::mixed::MixedPrecision;
-use super::operands::{Multiply, Product};
+use super::operands::{Multiply, Product, Step};
 use crate::error::{Error, Result, or_panic};
 use crate::formats::{
     DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceVector, Shape, for_each_format,
@@ -92,12 +92,13 @@ pub(crate) fn multiply<T: Scalar>(
     cols: usize,
     (alpha, x): (T, &DeviceVector<T>),
     (beta, y): (T, &mut DeviceVector<T>),
+    step: Option<Step<'_, T>>,
 ) -> Result<()> {
     stream.device().check_same(x.device())?;
-    Buffer::change(&mut y.values, stream, !beta.is_zero(), |y| {
+    Buffer::change(&mut y.values, stream, !beta.is_zero() && step.is_none(), |y| {
         Batch::run(stream, |batch| {
             let (x, y) = (x.values.view(), y.view_mut());
-            let mut product = Product { stream, batch, shape, cols, alpha, x, beta, y };
+            let mut product = Product { stream, batch, shape, cols, alpha, x, beta, y, step };
             if alpha.is_zero() || product.y.len() == 0 {
                 return product.finish_with(View::default());
             }
@@ -123,7 +124,7 @@ for_each_format! {
             let shape = self.shape();
             Error::check_size("the length of x", shape.1, x.len())?;
             Error::check_size("the length of y", shape.0, y.len())?;
-            multiply(self.begin("spmv")?, (self, shape), 1, (alpha, x), (beta, y))
+            multiply(self.begin("spmv")?, (self, shape), 1, (alpha, x), (beta, y), None)
         }
 
         /// `Y = alpha * A * X + beta * Y`.
@@ -142,7 +143,7 @@ for_each_format! {
             Error::check_size("the number of rows of Y", shape.0, y.shape.0)?;
             Error::check_size("the number of columns of Y", cols, y.shape.1)?;
             let (x, y) = ((alpha, &x.elements), (beta, &mut y.elements));
-            multiply(self.begin("spmm")?, (self, shape), cols, x, y)
+            multiply(self.begin("spmm")?, (self, shape), cols, x, y, None)
         }
 
         /// `A * x`, in a new vector. `&a * &x` is the same, but panics on an error.

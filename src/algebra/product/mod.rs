@@ -156,13 +156,17 @@ impl ProductPlan {
     /// # Errors
     /// As [`DeviceCsr::mul_sparse`].
     pub fn new<T: Scalar>(a: &DeviceCsr<T>, b: &DeviceCsr<T>) -> Result<Self> {
+        Ok(Self::with_product(a, b)?.0)
+    }
+
+    /// Also the product, which planning gives anyway.
+    pub(crate) fn with_product<T: Scalar>(
+        a: &DeviceCsr<T>,
+        b: &DeviceCsr<T>,
+    ) -> Result<(Self, DeviceCsr<T>)> {
         let (steps, product) = Steps::find(a.begin_product(b)?, a, b)?;
-        Ok(Self {
-            a: a.pattern.clone(),
-            b: b.pattern.clone(),
-            product: product.pattern,
-            steps: steps.into(),
-        })
+        let [a, b, pattern] = [a, b, &product].map(|matrix| matrix.pattern.clone());
+        Ok((Self { a, b, product: pattern, steps: steps.into() }, product))
     }
 
     /// `a * b`. For matrices that share the planned patterns, this does not wait.
