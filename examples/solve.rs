@@ -92,6 +92,7 @@ fn solve<T: Scalar>(name: &str, matrix: &CsMat<T>, rhs: Option<Vec<T>>, files: &
     let solved = if rows == cols {
         let mut solver = Solver::new(&a)?;
         println!("set up in {:.1?}, as {}", start.elapsed(), solver.format());
+        solver.multigrid().inspect(|multigrid| println!("{multigrid}"));
         solver.solve_with(&b, &mut x, watch)
     } else {
         Lsmr::new().solve_with(&a, &b, &mut x, watch)

@@ -157,6 +157,13 @@ pub enum Error {
         pivot: String,
     },
 
+    /// Near-null modes cannot be made, or do not suit the matrix.
+    #[error("invalid near-null modes: {cause}")]
+    InvalidModes {
+        /// What is wrong with them.
+        cause: String,
+    },
+
     /// A solver did not reach its tolerance. `x` is the last finite iterate.
     #[error(
         "not solved: {reason}. The relative residual is {residual:.1e} after {iterations} iterations{attempts}"

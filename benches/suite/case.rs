@@ -7,7 +7,7 @@ use gpusparse::{BlockLayout, BlockShape, HybWidth};
 use crate::algebra::Algebra;
 use crate::form::Form;
 use crate::input::SPMM_COLUMNS;
-use crate::solvers::{Factoring, Iterating};
+use crate::solvers::{Factoring, Iterating, Multilevel};
 
 /// The library whose matrix type is on the host side of a transfer.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,6 +52,7 @@ pub enum Case {
     Algebra(Algebra),
     Factoring(Factoring),
     Iterating(Iterating),
+    Multilevel(Multilevel),
 }
 
 impl Case {
@@ -96,6 +97,7 @@ impl Case {
             Self::Download(library) => ("download", Some(library_name(library))),
             Self::Trip(block) => ("trip", Some(block_name(block))),
             Self::Algebra(case) => (case.id().0, case.id().1.map(str::to_owned)),
+            Self::Multilevel(case) => (case.operation(), None),
             Self::Iterating(case) => (case.id().0, case.id().1.map(str::to_owned)),
             Self::Factoring(case) => (case.operation(), None),
         };

@@ -1,13 +1,11 @@
 //! The ways to solve a system, from the quickest to the sturdiest.
 
-use num_traits::Float;
-
 use super::driver::{Outcome, solve_square};
 use super::settings::{Callback, Settings};
 use super::{BiCgStab, Cg, Gmres, Minres};
 use crate::error::Result;
 use crate::formats::{DeviceCsr, DeviceVector};
-use crate::precondition::{BlockJacobi, Ic0, Identity, Ilu0, Jacobi, LinearMap};
+use crate::precondition::{BlockJacobi, Ic0, Identity, Ilu0, Jacobi, LinearMap, Modes, Multigrid};
 use crate::scalar::Scalar;
 
 /// The factors of a larger matrix may take minutes, or more memory than the host has.
@@ -16,8 +14,12 @@ const MOST_DIRECT_ENTRIES: usize = 3_000_000;
 /// The longest restart, and the most bytes that each of its two sets of vectors may take.
 const LONG_RESTART: usize = 100;
 const BASIS_BYTES: usize = 2 << 30;
-/// Assembly in another order leaves the two triangles so many roundings apart.
-const SYMMETRY_ROUNDINGS: f64 = 64.0;
+/// With fewer rows, the other preconditioners need too few iterations for multigrid to gain.
+const LEAST_MULTIGRID_ROWS: usize = 1000;
+/// With fewer entries, multigrid's set-up is bound by its launches, and Jacobi often ends sooner.
+const LEAST_ENTRIES_FOR_MULTIGRID_FIRST: usize = 1_000_000;
+/// Jacobi is slow where most rows add up to less than this part of their diagonal.
+const SMALL_ROW_SUM: f64 = 0.01;
 
 /// What a matrix shows at a glance.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,8 +35,7 @@ pub(super) enum Kind {
 impl Kind {
     /// For a square matrix whose Frobenius `norm` is finite.
     pub(super) fn of<T: Scalar>(a: &DeviceCsr<T>, norm: T::Real) -> Result<Self> {
-        let skew = DeviceCsr::linear_combination(T::one(), a, -T::one(), &a.adjoint()?)?;
-        if skew.norm_frobenius()? > T::real(SYMMETRY_ROUNDINGS) * T::Real::epsilon() * norm {
+        if !a.is_nearly_hermitian(norm)? {
             return Ok(Self::General);
         }
         let (diagonal, zero) = (a.diagonal()?.real_part()?, Some(T::real(0.0)));
@@ -50,7 +51,7 @@ impl Kind {
         self == Self::PerhapsDefinite { is_negative: true }
     }
 
-    pub(super) fn ladder<T: Scalar>(self, a: &DeviceCsr<T>) -> Vec<Rung> {
+    pub(super) fn ladder<T: Scalar>(self, a: &DeviceCsr<T>, has_modes: bool) -> Result<Vec<Rung>> {
         use {Aid::*, Method::*};
         let restart =
             Gmres((BASIS_BYTES / size_of::<T>() / a.shape().0.max(1)).clamp(10, LONG_RESTART));
@@ -63,9 +64,23 @@ impl Kind {
                 vec![(BiCgStab, Nodes), (BiCgStab, Lu), (restart, Lu), (restart, Nothing)]
             }
         };
+        if self != Self::Hermitian && (has_modes || a.shape().0 >= LEAST_MULTIGRID_ROWS) {
+            let multigrid = (rungs[0].0, Levels { is_hermitian: self != Self::General });
+            rungs.insert(if has_modes || calls_for_multigrid(a)? { 0 } else { 1 }, multigrid);
+        }
         rungs.extend((cfg!(feature = "faer") && suits_direct(a)).then_some((Gmres(10), Direct)));
-        rungs.into_iter().map(|(method, aid)| Rung { method, aid }).collect()
+        Ok(rungs.into_iter().map(|(method, aid)| Rung { method, aid }).collect())
     }
+}
+
+/// Whether `a` is large, and nearly annihilates a constant in most of its rows.
+fn calls_for_multigrid<T: Scalar>(a: &DeviceCsr<T>) -> Result<bool> {
+    if a.nnz() < LEAST_ENTRIES_FOR_MULTIGRID_FIRST {
+        return Ok(false);
+    }
+    let mut margins = a.diagonal()?.modulus()?;
+    margins.axpby(T::real(-1.0), &a.row_sums()?.modulus()?, T::real(SMALL_ROW_SUM))?;
+    Ok(margins.signs()?.sum()? > T::real(0.0))
 }
 
 pub(super) fn suits_direct<T: Scalar>(a: &DeviceCsr<T>) -> bool {
@@ -120,12 +135,23 @@ pub(super) enum Aid {
     Nodes,
     /// The sums of each row's moduli, which are positive whatever the diagonal.
     Moduli,
+    /// Multigrid.
+    Levels {
+        is_hermitian: bool,
+    },
     Cholesky,
     Lu,
     Direct,
 }
 
+impl Aid {
+    pub(super) fn is_multigrid(self) -> bool {
+        matches!(self, Self::Levels { .. })
+    }
+}
+
 pub(super) enum Preconditioner<T: Scalar> {
+    Multigrid(Multigrid<T>),
     Ic0(Ic0<T>),
     Ilu0(Ilu0<T>),
     /// One that is made anew for new values, with its name.
@@ -133,8 +159,8 @@ pub(super) enum Preconditioner<T: Scalar> {
 }
 
 impl<T: Scalar> Preconditioner<T> {
-    /// Fails with `BadPivot` where the matrix has no such preconditioner.
-    pub(super) fn new(aid: Aid, a: &DeviceCsr<T>) -> Result<Self> {
+    /// Fails where the matrix has no such preconditioner.
+    pub(super) fn new(aid: Aid, a: &DeviceCsr<T>, modes: Option<&Modes<T>>) -> Result<Self> {
         Ok(match aid {
             Aid::Nothing => Self::Other("no preconditioner", Box::new(Identity)),
             Aid::Nodes => match BlockJacobi::new(a)? {
@@ -147,15 +173,19 @@ impl<T: Scalar> Preconditioner<T> {
                 let sums = DeviceCsr::from_diagonal(&a.with_values(&moduli)?.row_sums()?)?;
                 Self::Other("the rows' moduli", Box::new(Jacobi::new(&sums)?))
             }
+            Aid::Levels { is_hermitian } => {
+                Self::Multigrid(Multigrid::set_up(a, modes, is_hermitian)?)
+            }
             Aid::Cholesky => Self::Ic0(Ic0::new(a)?),
             Aid::Lu => Self::Ilu0(Ilu0::new(a)?),
             Aid::Direct => Self::Other("faer's sparse LU", direct(a)?),
         })
     }
 
-    /// For new values in the same pattern. Returns false where it is as quick to start again.
+    /// For new values of the same kind, which share the pattern. Returns false where it is as quick to start again.
     pub(super) fn refresh(&mut self, a: &DeviceCsr<T>) -> Result<bool> {
         match self {
+            Self::Multigrid(levels) => levels.renew(a, None).map(|()| true),
             Self::Ic0(factors) => factors.refresh(a).map(|()| true),
             Self::Ilu0(factors) => factors.refresh(a).map(|()| true),
             Self::Other(..) => Ok(false),
@@ -164,6 +194,7 @@ impl<T: Scalar> Preconditioner<T> {
 
     pub(super) fn named(&self) -> (&'static str, &dyn LinearMap<T>) {
         match self {
+            Self::Multigrid(levels) => ("multigrid", levels),
             Self::Ic0(factors) => ("IC(0)", factors),
             Self::Ilu0(factors) => ("ILU(0)", factors),
             Self::Other(name, map) => (name, &**map),

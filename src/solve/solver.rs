@@ -11,13 +11,17 @@ use super::report::Report;
 use super::settings::{Callback, Settings, setters};
 use crate::error::{Error, Reason, Result};
 use crate::formats::{DeviceCsr, DeviceVector};
-use crate::precondition::Plain;
+use crate::precondition::{Modes, Multigrid, Plain};
 use crate::product::{Optimized, OptimizedFormat};
 use crate::scalar::Scalar;
 
 /// A method may go so long without halving the residual, and then as many iterations as a grid of
 /// the matrix's size has points along two sides.
 const LEAST_PATIENCE: usize = 200;
+/// BiCGSTAB with a multigrid that suits the matrix halves it in nearly every iteration.
+const MULTIGRID_PATIENCE: usize = 40;
+/// Jacobi makes way for multigrid once it has taken about as long as that would have.
+const MOST_ITERATIONS_BEFORE_MULTIGRID: usize = 250;
 
 impl<T: Scalar> DeviceCsr<T> {
     /// The `x` with `self * x = b`, by a [`Solver`] with its default settings.
@@ -64,6 +68,8 @@ pub struct Solver<T: Scalar> {
     /// The matrix, or minus the matrix if its kind is negative.
     a: DeviceCsr<T>,
     optimized: Optimized<T>,
+    modes: Option<Modes<T>>,
+    ladder: Vec<Rung>,
     /// What worked last, or else what to try first.
     chosen: Option<(Rung, Preconditioner<T>)>,
 }
@@ -75,11 +81,31 @@ impl<T: Scalar> Solver<T> {
     /// [`Error::NotSquare`], [`Error::OutOfMemory`], and [`Error::NotConverged`] for a matrix with a NaN
     /// or an infinity.
     pub fn new(a: &DeviceCsr<T>) -> Result<Self> {
+        Self::set_up(a, None)
+    }
+
+    /// Starts with a [`Multigrid`] that has these near-null modes, unless `a` is plainly indefinite.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new), and as [`Multigrid::with_modes`] for modes that do not fit `a`.
+    pub fn with_modes(a: &DeviceCsr<T>, modes: &Modes<T>) -> Result<Self> {
+        modes.check_fit(a)?;
+        Self::set_up(a, Some(modes.clone()))
+    }
+
+    fn set_up(a: &DeviceCsr<T>, modes: Option<Modes<T>>) -> Result<Self> {
         let (kind, a) = examine(a)?;
-        let first = kind.ladder(&a)[0];
-        let chosen =
-            unless_bad_pivot(Preconditioner::new(first.aid, &a))?.ok().map(|it| (first, it));
-        Ok(Self { settings: Settings::default(), kind, optimized: a.optimize()?, a, chosen })
+        let ladder = kind.ladder(&a, modes.is_some())?;
+        let chosen = prepare(ladder[0], &a, modes.as_ref())?;
+        Ok(Self {
+            settings: Settings::default(),
+            kind,
+            optimized: a.optimize()?,
+            a,
+            modes,
+            ladder,
+            chosen,
+        })
     }
 
     setters!();
@@ -89,8 +115,16 @@ impl<T: Scalar> Solver<T> {
         self.optimized.format()
     }
 
-    /// Takes new values, whose entries must fit the pattern. The format and the analysis of any
-    /// factors stay, and so does the choice while the matrix keeps its kind.
+    /// The multigrid, while that is the choice.
+    pub fn multigrid(&self) -> Option<&Multigrid<T>> {
+        match &self.chosen {
+            Some((_, Preconditioner::Multigrid(levels))) => Some(levels),
+            _ => None,
+        }
+    }
+
+    /// Takes new values, whose entries must fit the pattern. The format stays, as do any
+    /// aggregates and the analysis of any factors, and so does the choice while the matrix keeps its kind.
     ///
     /// # Errors
     /// As [`DeviceCsr::refresh`] and [`new`](Self::new). The solver then has the old values.
@@ -99,17 +133,14 @@ impl<T: Scalar> Solver<T> {
         whole.refresh(a)?;
         let (kind, a) = examine(&whole)?;
         optimized.refresh(&a)?;
-        let first = (kind != self.kind).then(|| kind.ladder(&a)[0]);
-        let renewed = match (&mut self.chosen, first) {
-            (Some((rung, old)), None) => match unless_bad_pivot(old.refresh(&a))? {
-                Ok(true) => None,
-                _ => Some(*rung),
-            },
-            _ => first,
-        };
-        if let Some(rung) = renewed {
-            self.chosen =
-                unless_bad_pivot(Preconditioner::new(rung.aid, &a))?.ok().map(|it| (rung, it));
+        let modes = self.modes.as_ref();
+        if kind != self.kind {
+            let ladder = kind.ladder(&a, modes.is_some())?;
+            (self.chosen, self.ladder) = (prepare(ladder[0], &a, modes)?, ladder);
+        } else if let Some((rung, old)) = &mut self.chosen
+            && !matches!(unless_unsuited(rung.aid, old.refresh(&a))?, Ok(true))
+        {
+            self.chosen = prepare(*rung, &a, modes)?;
         }
         (self.kind, self.a, self.optimized) = (kind, a, optimized);
         Ok(())
@@ -145,8 +176,7 @@ impl<T: Scalar> Solver<T> {
         mut callback: Callback<'_>,
     ) -> Result<Report> {
         let b = if self.kind.is_negative() { b.scaled(-T::one())? } else { b.clone() };
-        let mut ladder = self.kind.ladder(&self.a);
-        let has_direct = ladder.last().is_some_and(|rung| rung.aid == Aid::Direct);
+        let mut ladder = self.ladder.clone();
         let start =
             self.chosen.as_ref().and_then(|(chosen, _)| ladder.iter().position(|it| it == chosen));
         ladder.rotate_left(start.unwrap_or(0));
@@ -154,14 +184,14 @@ impl<T: Scalar> Solver<T> {
         let (mut all, mut best, mut reasons) =
             (Report { residual: f64::INFINITY, ..Report::default() }, x.clone(), Vec::new());
         let mut lacking = Vec::new();
-        for rung in ladder {
+        for (place, &rung) in ladder.iter().enumerate() {
             if lacking.contains(&rung.aid) || !is_worth_trying(rung, &reasons) {
                 continue;
             }
-            if let Err(pivot) = self.choose(rung)? {
+            if let Err(cause) = self.choose(rung)? {
                 reasons.extend((rung.aid == Aid::Direct).then_some(Reason::Singular));
                 lacking.push(rung.aid);
-                all.given_up.push(format!("a preconditioner, since {pivot}"));
+                all.given_up.push(format!("a preconditioner, since {cause}"));
                 continue;
             }
             let (made, mut guess) = (all.iterations, best.clone());
@@ -169,8 +199,9 @@ impl<T: Scalar> Solver<T> {
                 .as_mut()
                 .map(|callback| move |iteration, residual| callback(made + iteration, residual));
             let counting_on = counting_on.as_mut().map(|callback| callback as _);
+            let settings = self.settings_for(rung, &ladder[place + 1..], made);
             let Outcome { report, failure } =
-                self.attempt(has_direct, made, &b, &mut guess, counting_on)?;
+                self.attempt(settings, &b, &mut guess, counting_on)?;
             all.history.extend(&report.history[all.history.len().min(1)..]);
             (all.iterations, all.method) = (made + report.iterations, report.method);
             // A method that has diverged does not spoil the next one's start.
@@ -216,29 +247,41 @@ impl<T: Scalar> Solver<T> {
     fn choose(&mut self, rung: Rung) -> Result<Result<()>> {
         let kept =
             self.chosen.take().filter(|(last, _)| last.aid == rung.aid).map(|(_, it)| Ok(it));
-        let preconditioner =
-            unless_bad_pivot(kept.unwrap_or_else(|| Preconditioner::new(rung.aid, &self.a)))?;
+        let made =
+            kept.unwrap_or_else(|| Preconditioner::new(rung.aid, &self.a, self.modes.as_ref()));
+        let preconditioner = unless_unsuited(rung.aid, made)?;
         Ok(preconditioner.map(|it| self.chosen = Some((rung, it))))
     }
 
-    /// With the chosen rung, after so many iterations were `made`.
+    /// For a rung that has others `ahead` of it, after so many iterations were `made`.
+    fn settings_for(&self, rung: Rung, ahead: &[Rung], made: usize) -> Settings {
+        // On a definite matrix this is sure to arrive, and nothing after it would do better.
+        let is_sure = rung == Rung { method: Method::Cg, aid: Aid::Cholesky }
+            && self.ladder.iter().all(|other| other.aid != Aid::Direct);
+        let patience = match rung.method == Method::BiCgStab && rung.aid.is_multigrid() {
+            true => MULTIGRID_PATIENCE,
+            false => LEAST_PATIENCE + 2 * self.a.shape().0.isqrt(),
+        };
+        let makes_way =
+            rung.aid == Aid::Nodes && ahead.first().is_some_and(|it| it.aid.is_multigrid());
+        let limits = [
+            self.settings.max_iterations.map(|limit| limit - made),
+            makes_way.then_some(MOST_ITERATIONS_BEFORE_MULTIGRID),
+        ];
+        let max_iterations = limits.into_iter().flatten().min();
+        Settings { max_iterations, patience: (!is_sure).then_some(patience), ..self.settings }
+    }
+
+    /// With the chosen rung.
     fn attempt(
         &self,
-        has_direct: bool,
-        made: usize,
+        settings: Settings,
         b: &DeviceVector<T>,
         x: &mut DeviceVector<T>,
         callback: Callback<'_>,
     ) -> Result<Outcome> {
         let (rung, preconditioner) = self.chosen.as_ref().expect("a rung was chosen");
         let (name, m) = preconditioner.named();
-        // On a definite matrix this is sure to arrive, and nothing after it would do better.
-        let is_sure = *rung == Rung { method: Method::Cg, aid: Aid::Cholesky } && !has_direct;
-        let settings = Settings {
-            max_iterations: self.settings.max_iterations.map(|limit| limit - made),
-            patience: (!is_sure).then(|| LEAST_PATIENCE + 2 * self.a.shape().0.isqrt()),
-            ..self.settings
-        };
         let mut outcome =
             rung.method.solve(settings, (&Plain::new(&self.optimized), m), b, x, callback)?;
         outcome.report.method += &format!(" with {name}");
@@ -258,10 +301,25 @@ fn examine<T: Scalar>(a: &DeviceCsr<T>) -> Result<(Kind, DeviceCsr<T>)> {
     Ok((kind, if kind.is_negative() { a.scaled(-T::one())? } else { a.clone() }))
 }
 
-/// A bad pivot calls for another preconditioner, and any other error for the caller.
-fn unless_bad_pivot<R>(result: Result<R>) -> Result<Result<R>> {
+/// None if the matrix has no such preconditioner.
+fn prepare<T: Scalar>(
+    rung: Rung,
+    a: &DeviceCsr<T>,
+    modes: Option<&Modes<T>>,
+) -> Result<Option<(Rung, Preconditioner<T>)>> {
+    Ok(unless_unsuited(rung.aid, Preconditioner::new(rung.aid, a, modes))?
+        .ok()
+        .map(|it| (rung, it)))
+}
+
+/// The inner errors call for another preconditioner, and the outer ones for the caller. Multigrid
+/// needs more memory than the others.
+fn unless_unsuited<R>(aid: Aid, result: Result<R>) -> Result<Result<R>> {
     match result {
         Err(Error::BadPivot { .. }) | Ok(_) => Ok(result),
+        Err(Error::OutOfMemory { .. } | Error::LossyCast { .. }) if aid.is_multigrid() => {
+            Ok(result)
+        }
         Err(error) => Err(error),
     }
 }

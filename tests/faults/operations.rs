@@ -4,7 +4,7 @@ use std::thread;
 
 use gpusparse::algebra::{Coefficient, MixedPrecision, ProductPlan, SelectionPlan, SumPlan};
 use gpusparse::mock::{Fault, Mock};
-use gpusparse::precondition::{BlockJacobi, Ic0, Identity, Ilu0, Jacobi};
+use gpusparse::precondition::{BlockJacobi, Ic0, Identity, Ilu0, Jacobi, Modes, Multigrid};
 use gpusparse::solve::{BiCgStab, Cg, Gmres, LinearMap, Lsmr, Minres, Triangular};
 use gpusparse::{
     Assembly, Device, DeviceCsr, DeviceGebsr, DeviceHyb, DeviceMatrix, DeviceTriplets,
@@ -259,6 +259,9 @@ pub const OPERATIONS: &[Operation] = operations! { |i|
     Ilu0::coloured(&i.square.upper_triangle()?)?.factors().map(|(_, upper)| upper);
     Ic0::new(&i.square)?.refresh(&i.square.lower_triangle()?);
     Ic0::coloured(&i.square)?.apply(&i.band.diagonal()?, &mut i.y);
+    Multigrid::new(&i.square)?.apply(&i.band.diagonal()?, &mut i.y);
+    Multigrid::with_modes(&i.square, &Modes::new(1, &i.ys)?)?.refresh(&i.square);
+    Modes::rigid_body(&i.ys)?.vectors().unwrap().transpose();
     Cg::new().tolerance(1e-3).solve(&i.square, &Identity, &i.band.diagonal()?, &mut i.y).map(drop);
     Minres::new().tolerance(0.05).solve(&i.square, &Identity, &i.band.diagonal()?, &mut i.y).map(drop);
     BiCgStab::new().tolerance(0.05).solve(&i.square, &Identity, &i.band.diagonal()?, &mut i.y).map(drop);

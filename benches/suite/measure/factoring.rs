@@ -44,7 +44,7 @@ impl<T: Scalar> Trial<'_, T> {
     }
 
     /// It has no floor, since its time goes into waiting from level to level.
-    fn set_up<R>(
+    pub(super) fn set_up<R>(
         &self,
         a: &DeviceCsr<T>,
         new: fn(&DeviceCsr<T>) -> Result<R>,
@@ -55,7 +55,7 @@ impl<T: Scalar> Trial<'_, T> {
     }
 
     /// It starts from other values, so that a refresh that does nothing fails its check.
-    fn refactor<R>(
+    pub(super) fn refactor<R>(
         &self,
         new: fn(&DeviceCsr<T>) -> Result<R>,
         refresh: fn(&mut R, &DeviceCsr<T>) -> Result<()>,

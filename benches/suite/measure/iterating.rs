@@ -49,7 +49,7 @@ impl<T: Scalar> Trial<'_, T> {
         })
     }
 
-    /// Timed once, since it takes up to seconds. Two iterations have loaded its kernels.
+    /// It may take seconds, so only two iterations warm it up.
     fn whole_solve(
         &self,
         aid: Aid,
@@ -73,7 +73,10 @@ impl<T: Scalar> Trial<'_, T> {
             }
         };
         iterations_of(solve(2, &mut x.clone()))?;
-        let seconds = self.timer.device.sample(|| solve(30_000, x).map(|it| report = it))?;
+        let seconds = median_of_few(|| {
+            x.fill(T::zero())?;
+            self.timer.device.sample(|| solve(30_000, x).map(|it| report = it))
+        })?;
         self.input.check(|| {
             let residual: f64 = ((csr * &*x - b).norm()? / b.norm()?).into();
             if residual <= 1.1e-8 {

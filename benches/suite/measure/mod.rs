@@ -5,6 +5,7 @@ mod algebra;
 mod conversions;
 mod factoring;
 mod iterating;
+mod multigrid;
 mod products;
 mod queries;
 mod refreshes;
@@ -89,6 +90,7 @@ pub fn case<T: Scalar>(
         Case::Trip(block) => trial.trip(block),
         Case::Algebra(case) => trial.algebra(case),
         Case::Iterating(case) => trial.iterating(case),
+        Case::Multilevel(case) => trial.multilevel(case),
         Case::Factoring(case) => trial.factoring(case),
     }
 }

@@ -3,6 +3,7 @@
 
 pub mod factoring;
 pub mod iterating;
+mod multigrid;
 mod systems;
 
 use crate::case::Case;
@@ -11,6 +12,7 @@ use crate::workloads::Workload;
 
 pub use factoring::Factoring;
 pub use iterating::Iterating;
+pub use multigrid::Multilevel;
 pub use systems::System;
 
 pub fn workloads(scale: f64) -> Vec<Workload> {
@@ -18,6 +20,7 @@ pub fn workloads(scale: f64) -> Vec<Workload> {
         let cases = Factoring::on(system)
             .map(Case::Factoring)
             .chain(Iterating::on(system).map(Case::Iterating))
+            .chain(Multilevel::ALL.map(Case::Multilevel))
             .collect();
         Workload::tuned(system.name(), Structure::System(system), scale, cases)
     };

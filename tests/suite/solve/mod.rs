@@ -4,6 +4,8 @@ mod choosing;
 mod failures;
 mod least_squares;
 mod methods;
+mod multigrid;
+mod problems;
 mod watching;
 
 use fastrand::Rng;

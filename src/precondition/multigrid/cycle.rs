@@ -1,0 +1,73 @@
+//! The V-cycle. Each launch is a product, whose kernel also does the work on vectors.
+
+use std::f64::consts::PI;
+use std::mem::swap;
+
+use crate::algebra::MixedPrecision;
+use crate::error::Result;
+use crate::formats::{DeviceCsr, DeviceVector};
+use crate::runtime::Buffer;
+use crate::scalar::Scalar;
+
+/// The steps of the smoother, before and after the coarse correction: on the finest level, and on
+/// the others, which cost less. Each is at least 2.
+const FINEST_STEPS: usize = 2;
+const COARSE_STEPS: usize = 3;
+/// The bound of 1 on the spectrum is seldom reached, so the smoother aims at this. It still damps
+/// every eigenvalue up to 1.
+const AIMED_RADIUS: f64 = 0.9;
+/// Chebyshev's long steps would blow up complex eigenvalues. This one is safe for an M-matrix.
+const PLAIN_WEIGHT: f64 = 1.6;
+
+/// A level's rows are divided by their sums of moduli, and so is each right-hand side that it gets.
+#[derive(Clone)]
+pub(super) struct Level<T: Scalar> {
+    pub(super) a: MixedPrecision<T>,
+    /// Of each step `x += weight * (b - A x)`.
+    pub(super) weights: Vec<f64>,
+    /// The restriction to the next level and the prolongator from it, if there is one.
+    pub(super) transfers: Option<[MixedPrecision<T>; 2]>,
+}
+
+/// For a Hermitian matrix, the inverse roots of Chebyshev's polynomial of the fourth kind, after Lottes.
+pub(super) fn weights(depth: usize, is_hermitian: bool) -> Vec<f64> {
+    let steps = if depth == 0 { FINEST_STEPS } else { COARSE_STEPS };
+    let root = |k: usize| AIMED_RADIUS * (PI * k as f64 / (2 * steps + 1) as f64).sin().powi(2);
+    (1..=steps).map(|k| if is_hermitian { root(k).recip() } else { PLAIN_WEIGHT }).collect()
+}
+
+/// Overwrites `solution`, in its last step, with an approximate one on the first of `levels`. Below them
+/// all is the `coarsest` inverse, unless the last has no transfers.
+pub(super) fn cycle<T: Scalar>(
+    levels: &[Level<T>],
+    coarsest: Option<&DeviceCsr<T>>,
+    b: &DeviceVector<T>,
+    solution: &mut DeviceVector<T>,
+) -> Result<()> {
+    let Some((Level { a, weights, transfers }, coarser)) = levels.split_first() else {
+        return coarsest.expect("transfers lead to a level").spmv(T::one(), b, T::zero(), solution);
+    };
+    let unset = |len: usize| Buffer::new(b.device().stream()?, len).map(DeviceVector::new);
+    let (mut x, mut other) = (unset(b.len())?, unset(b.len())?);
+    let step = |weight: f64, x: &DeviceVector<T>, next: &mut DeviceVector<T>| {
+        a.step([-weight, weight, 1.0], x, b, next)
+    };
+
+    // From x = 0, the first two steps take one product.
+    a.step([-weights[0] * weights[1], weights[0], weights[1]], b, b, &mut x)?;
+    for &weight in &weights[2..] {
+        step(weight, &x, &mut other)?;
+        swap(&mut x, &mut other);
+    }
+    if let Some([r, p]) = transfers {
+        let (residual, mut correction) = (&mut other, unset(r.shape().0)?);
+        a.step([-1.0, 1.0, 0.0], &x, b, residual)?;
+        cycle(coarser, coarsest, &r.mul_vec(residual)?, &mut correction)?;
+        p.spmv(T::one(), &correction, T::one(), &mut x)?;
+    }
+    for &weight in &weights[1..] {
+        step(weight, &x, &mut other)?;
+        swap(&mut x, &mut other);
+    }
+    step(weights[0], &x, solution)
+}

@@ -1,0 +1,97 @@
+//! Setting up the levels, for the first time or for new values.
+
+use super::coarsening::{Coarsening, Transfers};
+use super::cycle::{Level, weights};
+use super::kept::for_products;
+use super::modes::Modes;
+use super::scaling::Scaling;
+use crate::error::Result;
+use crate::formats::{DeviceCsr, DeviceVector};
+use crate::kernels::precondition::multigrid::scaling::MOST_DENSE_ROWS;
+use crate::runtime::Stream;
+use crate::scalar::Scalar;
+
+/// A level may have as many links between nodes as the one above it, or this part of the finest's.
+const FREE_PART: usize = 4;
+
+#[derive(Clone)]
+pub(super) struct Hierarchy<T: Scalar> {
+    pub(super) is_hermitian: bool,
+    /// What the finest level's rows were multiplied by.
+    pub(super) row_factors: DeviceVector<T>,
+    pub(super) levels: Vec<Level<T>>,
+    pub(super) coarsest: Option<DeviceCsr<T>>,
+    /// The rows and entries of every matrix, the coarsest too.
+    pub(super) sizes: Vec<(usize, usize)>,
+    /// One for each level that has transfers.
+    coarsenings: Vec<Coarsening<T>>,
+}
+
+/// Where the aggregates come from.
+pub(super) enum Source<'a, T: Scalar> {
+    Modes(Modes<T>),
+    /// A hierarchy of the same pattern and symmetry, which also lends its plans and formats.
+    Old(&'a Hierarchy<T>),
+}
+
+impl<T: Scalar> Hierarchy<T> {
+    pub(super) fn build(
+        stream: Stream,
+        mut a: DeviceCsr<T>,
+        is_hermitian: bool,
+        mut source: Source<'_, T>,
+    ) -> Result<Self> {
+        let mut scaling = Scaling::of_finest(stream, &a)?;
+        let (row_factors, (levels, sizes, coarsenings)) =
+            (scaling.inverses.clone(), Default::default());
+        let mut own =
+            Self { is_hermitian, row_factors, levels, coarsest: None, sizes, coarsenings };
+        let mut free_links = 0;
+        loop {
+            let depth = own.levels.len();
+            own.sizes.push((a.shape().0, a.nnz()));
+            if a.shape().0 <= MOST_DENSE_ROWS {
+                own.coarsest = Some(scaling.invert(stream, &a)?);
+                return Ok(own);
+            }
+            let (found, old) = match &mut source {
+                Source::Modes(modes) => {
+                    let links = a.nnz() / modes.node_size().pow(2);
+                    free_links = free_links.max(links / FREE_PART);
+                    (
+                        Coarsening::find(stream, &a, is_hermitian, modes, links.max(free_links))?,
+                        None,
+                    )
+                }
+                Source::Old(old) => {
+                    let again =
+                        |mut it: Coarsening<T>| it.transfers(stream, &a).map(|made| (it, made));
+                    (
+                        old.coarsenings.get(depth).cloned().map(again).transpose()?,
+                        Some(&old.levels[depth]),
+                    )
+                }
+            };
+            let level_with = |transfers, a, scaling: &Scaling<T>| -> Result<Level<T>> {
+                let a = for_products(scaling.divide_rows(a)?, old.map(|level| &level.a))?;
+                Ok(Level { a, weights: weights(depth, is_hermitian), transfers })
+            };
+            let Some((mut coarsening, transfers)) = found else {
+                own.levels.push(level_with(None, a, &scaling)?);
+                return Ok(own);
+            };
+
+            let coarse = coarsening.coarse_matrix(&transfers, &a)?;
+            let Transfers { p, mut r } = transfers;
+            let coarse_scaling = scaling.next(stream, &r, &coarse)?;
+            // The residual that it gets is divided as this level's rows, and must be as the next one's.
+            r.scale_cols(&scaling.divisors)?;
+            let old_transfer = |k: usize| old.and_then(|level| Some(&level.transfers.as_ref()?[k]));
+            let r = for_products(coarse_scaling.divide_rows(r)?, old_transfer(0))?;
+            let p = for_products(p, old_transfer(1))?;
+            own.levels.push(level_with(Some([r, p]), a, &scaling)?);
+            own.coarsenings.push(coarsening);
+            (a, scaling) = (coarse, coarse_scaling);
+        }
+    }
+}

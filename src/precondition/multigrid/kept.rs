@@ -1,0 +1,46 @@
+//! Steps that work on patterns the first time, and only on values after that. So a refresh is the
+//! set-up again, with the same steps.
+
+use crate::algebra::{MixedPrecision, ProductPlan, SelectionPlan};
+use crate::error::Result;
+use crate::formats::DeviceCsr;
+use crate::scalar::Scalar;
+
+#[derive(Clone, Default)]
+pub(super) struct KeptProduct(Option<ProductPlan>);
+
+impl KeptProduct {
+    pub(super) fn of<T: Scalar>(
+        &mut self,
+        a: &DeviceCsr<T>,
+        b: &DeviceCsr<T>,
+    ) -> Result<DeviceCsr<T>> {
+        if let Some(plan) = &self.0 {
+            return plan.multiply(a, b);
+        }
+        let (plan, product) = ProductPlan::with_product(a, b)?;
+        self.0 = Some(plan);
+        Ok(product)
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct KeptAdjoint(Option<SelectionPlan>);
+
+impl KeptAdjoint {
+    pub(super) fn of<T: Scalar>(&mut self, a: &DeviceCsr<T>) -> Result<DeviceCsr<T>> {
+        let plan = self.0.take().map_or_else(|| SelectionPlan::transpose(a), Ok)?;
+        self.0.insert(plan).apply(a)?.conjugate()
+    }
+}
+
+/// `a` in single precision: in the format of an `old` matrix of its pattern, or else in its fastest.
+pub(super) fn for_products<T: Scalar>(
+    a: DeviceCsr<T>,
+    old: Option<&MixedPrecision<T>>,
+) -> Result<MixedPrecision<T>> {
+    let single = a.cast()?;
+    drop(a);
+    let Some(mut new) = old.cloned() else { return MixedPrecision::new(&single) };
+    new.refresh(&single).map(|()| new)
+}

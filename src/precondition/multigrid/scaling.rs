@@ -1,0 +1,88 @@
+//! Dividing by a level's matrix. `kernels/precondition/multigrid/scaling.hip` says how.
+
+use super::OPERATION;
+use crate::error::Result;
+use crate::formats::{DeviceCsr, DeviceVector};
+use crate::kernels::precondition::multigrid::scaling::{self as kernel, MOST_DENSE_ROWS};
+use crate::precondition::pivots::bad_pivot;
+use crate::primitives::Divisor;
+use crate::runtime::{Buffer, Stream, Variable};
+use crate::scalar::Scalar;
+
+/// What a level's rows are divided by. That bounds its spectrum by 1, which spares estimating it,
+/// and makes its values fit single precision.
+pub(super) struct Scaling<T> {
+    pub(super) divisors: DeviceVector<T>,
+    pub(super) inverses: DeviceVector<T>,
+    bulks: DeviceVector<T>,
+}
+
+impl<T: Scalar> Scaling<T> {
+    /// Fails for a row that is not finite, or has a diagonal of 0 among other entries.
+    pub(super) fn of_finest(stream: Stream, a: &DeviceCsr<T>) -> Result<Self> {
+        let sums = a.sum_rows(true)?;
+        let (scaling, bad) = Self::new(stream, a, &sums, sums.clone())?;
+        let row = match bad.get(stream)? {
+            0 => return Ok(scaling),
+            bad => !bad as usize,
+        };
+        let sum = sums.get(row)?;
+        let is_finite = Into::<f64>::into(sum.modulus()).is_finite();
+        Err(bad_pivot(OPERATION, row, if is_finite { a.diagonal()?.get(row)? } else { sum }))
+    }
+
+    /// That of the next level, whose matrix is `coarse`, and to which `r` restricts.
+    pub(super) fn next(
+        &self,
+        stream: Stream,
+        r: &DeviceCsr<T>,
+        coarse: &DeviceCsr<T>,
+    ) -> Result<Self> {
+        let mut moduli = r.values();
+        moduli.modulus_in_place()?;
+        let bulks = r.with_values(&moduli)?.mul_vec(&self.bulks)?;
+        Ok(Self::new(stream, coarse, &coarse.sum_rows(true)?, bulks)?.0)
+    }
+
+    fn new(
+        stream: Stream,
+        a: &DeviceCsr<T>,
+        sums: &DeviceVector<T>,
+        bulks: DeviceVector<T>,
+    ) -> Result<(Self, Variable<u64>)> {
+        let (rows, diagonal, mut bad) = (sums.len(), a.diagonal()?, Variable::zero(stream)?);
+        assert_eq!([diagonal.len(), bulks.len()], [rows; 2]);
+        let (mut divisors, mut inverses) = (Buffer::new(stream, rows)?, Buffer::new(stream, rows)?);
+        // SAFETY: the tiles cover every array.
+        unsafe {
+            kernel::find_divisors(
+                stream.tiles(rows),
+                &diagonal.values,
+                &sums.values,
+                &bulks.values,
+                rows,
+                &mut divisors,
+                &mut inverses,
+                &mut bad,
+            )
+        }?;
+        let [divisors, inverses] = [divisors, inverses].map(DeviceVector::new);
+        Ok((Self { divisors, inverses, bulks }, bad))
+    }
+
+    pub(super) fn divide_rows(&self, mut matrix: DeviceCsr<T>) -> Result<DeviceCsr<T>> {
+        matrix.scale_rows(&self.inverses).map(|()| matrix)
+    }
+
+    /// The inverse of a small matrix, once its rows are divided. A singular one gets a generalised inverse.
+    pub(super) fn invert(&self, stream: Stream, a: &DeviceCsr<T>) -> Result<DeviceCsr<T>> {
+        let (mut dense, side) = (self.divide_rows(a.clone())?.to_dense()?, self.bulks.len());
+        assert!(side <= MOST_DENSE_ROWS && a.shape() == (side, side));
+        let (launch, side) = (stream.groups(side.min(1)), Divisor::new(side.max(1)));
+        // SAFETY: the matrix is square, fits the kernel's lines, and has both numbers for each row.
+        Buffer::change(&mut dense.elements.values, stream, true, |matrix| unsafe {
+            kernel::invert_dense(launch, side, &self.bulks.values, &self.inverses.values, matrix)
+        })?;
+        DeviceCsr::from_dense(&dense)
+    }
+}

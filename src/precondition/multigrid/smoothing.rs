@@ -1,0 +1,68 @@
+//! Smoothing a tentative prolongator. `kernels/precondition/multigrid/smoothing.hip` has the formula.
+
+use std::sync::Arc;
+
+use super::kept::KeptProduct;
+use super::row_teams::in_teams;
+use super::strength::Strength;
+use crate::error::Result;
+use crate::formats::{DeviceCsr, Pattern};
+use crate::kernels::precondition::multigrid::smoothing as kernel;
+use crate::kernels::primitives::marks;
+use crate::primitives::Marks;
+use crate::runtime::{Buffer, Stream};
+use crate::scalar::Scalar;
+
+/// What is kept of smoothing with matrices of one pattern.
+#[derive(Clone, Default)]
+pub(super) struct Smoothing {
+    /// The entries that take part, unless all do.
+    filter: Option<(Arc<Marks>, Arc<Pattern>)>,
+    product: KeptProduct,
+}
+
+impl Smoothing {
+    /// One that leaves out the links on which a row of `a` does not depend. That keeps only a
+    /// constant as smooth as it was.
+    pub(super) fn filtered<T: Scalar>(stream: Stream, a: &DeviceCsr<T>) -> Result<Self> {
+        let needed = Strength::of(stream, a)?.needed_entries()?;
+        if needed.count() == a.nnz() {
+            return Ok(Self::default());
+        }
+        let (pattern, _) = needed.gather::<T>(stream, &a.pattern, None)?;
+        Ok(Self { filter: Some((needed.into(), pattern.into())), ..Self::default() })
+    }
+
+    pub(super) fn apply<T: Scalar>(
+        &mut self,
+        stream: Stream,
+        a: &DeviceCsr<T>,
+        tentative: &DeviceCsr<T>,
+    ) -> Result<DeviceCsr<T>> {
+        let (kept, marks): (_, marks::Marks<'_>) = match &self.filter {
+            Some((marks, pattern)) => {
+                let values = marks.gather_runs(stream, 1, &a.values)?;
+                (DeviceCsr::new(pattern.clone(), values), (&**marks).into())
+            }
+            None => (a.clone(), Default::default()),
+        };
+        let mut p = self.product.of(&kept, tentative)?;
+        let (mut blends, tile_rows) =
+            (Buffer::grid(stream, a.shape().0, 2)?, p.pattern.tile_rows(stream)?);
+        let (launch, teams) = in_teams(stream, &a.pattern);
+        // SAFETY: the marks cover the entries of `a`, which has the rows of the other two matrices.
+        Buffer::change(&mut p.values, stream, true, |values| unsafe {
+            kernel::find_blends(launch, teams, &a.values, marks, &mut blends)?;
+            kernel::blend_rows(
+                stream.tiles(values.len()),
+                &p.pattern,
+                &tile_rows,
+                &blends,
+                &tentative.pattern,
+                &tentative.values,
+                values,
+            )
+        })?;
+        Ok(p)
+    }
+}
