@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::operands::{Multiply, Product, Step};
 use super::operator::multiply;
-use super::optimized::{Optimized, OptimizedFormat};
+use super::optimized::{Aid, Optimized, OptimizedFormat, Storage};
 use crate::error::Result;
 use crate::formats::{DeviceCsr, DeviceVector, begin};
 use crate::runtime::{Device, Stream};
@@ -33,6 +33,11 @@ impl<T: Scalar> MixedPrecision<T> {
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn new(matrix: &DeviceCsr<T::Single>) -> Result<Self> {
         matrix.optimize().map(Self)
+    }
+
+    /// The matrix as it is.
+    pub(crate) fn in_csr(matrix: &DeviceCsr<T::Single>) -> Self {
+        Self(Optimized::new(matrix, Storage::Csr(matrix.clone(), Aid::None)))
     }
 
     /// Takes new values.

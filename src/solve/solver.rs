@@ -335,8 +335,9 @@ fn is_worth_trying(rung: Rung, failures: &[Reason]) -> bool {
 fn telling(reasons: &[Reason]) -> Reason {
     let last = reasons.last().copied();
     let of_the_caller = last.filter(|reason| [Reason::Stopped, Reason::Limit].contains(reason));
+    // A method that starts at the level of rounding may take that for singularity.
     let of_the_system =
-        [Reason::Singular, Reason::Rounding].into_iter().find(|it| reasons.contains(it));
+        [Reason::Rounding, Reason::Singular].into_iter().find(|it| reasons.contains(it));
     of_the_caller.or(of_the_system).or(last).unwrap_or(Reason::Singular)
 }
 

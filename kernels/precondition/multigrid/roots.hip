@@ -35,6 +35,8 @@ template <class Update>
 FN void look_around(RowTeams strong, u32 const* own, u32 const* given, Update update) {
   strong.reduce_short([&](u32 node) {
     bool looks = is_undecided(own[node]);
+    // A spare team reads it too.
+    wave_barrier();
     Row links = looks ? strong.pattern.row(node) : Row{};
     return sum_of(
         links.length, [=](u32 k) { return Largest<u32>{given[links.indices[k]]}; },

@@ -3,7 +3,7 @@
 // F is the matrix without the links that its rows do not depend on. Those are *lumped* into the
 // diagonal, so that constants stay as smooth as they were. D has the sums of moduli of F's rows,
 // which bounds the spectrum of inv(D) * F by 1.
-#define REGISTERS ROOMY
+#define REGISTERS (VALUE_IS_COMPLEX ? UNBOUNDED : ROOMY)
 #include "precondition/multigrid/row_teams.h"
 #include "precondition/pivots.h"
 #include "primitives/magnitude.h"

@@ -69,6 +69,10 @@ impl<T: Scalar> Coarsening<T> {
         Self { tentative, smoothing: None, adjoint_smoothing: None, restriction, products }
     }
 
+    pub(super) fn is_smoothed(&self) -> bool {
+        self.smoothing.is_some()
+    }
+
     pub(super) fn transfers(&mut self, stream: Stream, a: &DeviceCsr<T>) -> Result<Transfers<T>> {
         let p = match &mut self.smoothing {
             Some(smoothing) => smoothing.apply(stream, a, &self.tentative)?,

@@ -9,10 +9,10 @@ use crate::formats::{DeviceCsr, DeviceVector};
 use crate::runtime::Buffer;
 use crate::scalar::Scalar;
 
-/// The steps of the smoother, before and after the coarse correction: on the finest level, and on
-/// the others, which cost less. Each is at least 2.
-const FINEST_STEPS: usize = 2;
-const COARSE_STEPS: usize = 3;
+/// The steps of the smoother, before and after the coarse correction: fewer on the finest level,
+/// where they cost most, unless they must make up for a prolongator that was not smoothed. Each is at least 2.
+const FEWER_STEPS: usize = 2;
+const STEPS: usize = 3;
 /// The bound of 1 on the spectrum is seldom reached, so the smoother aims at this. It still damps
 /// every eigenvalue up to 1.
 const AIMED_RADIUS: f64 = 0.9;
@@ -30,8 +30,8 @@ pub(super) struct Level<T: Scalar> {
 }
 
 /// For a Hermitian matrix, the inverse roots of Chebyshev's polynomial of the fourth kind, after Lottes.
-pub(super) fn weights(depth: usize, is_hermitian: bool) -> Vec<f64> {
-    let steps = if depth == 0 { FINEST_STEPS } else { COARSE_STEPS };
+pub(super) fn weights(has_fewer: bool, is_hermitian: bool) -> Vec<f64> {
+    let steps = if has_fewer { FEWER_STEPS } else { STEPS };
     let root = |k: usize| AIMED_RADIUS * (PI * k as f64 / (2 * steps + 1) as f64).sin().powi(2);
     (1..=steps).map(|k| if is_hermitian { root(k).recip() } else { PLAIN_WEIGHT }).collect()
 }

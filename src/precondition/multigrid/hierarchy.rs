@@ -72,9 +72,10 @@ impl<T: Scalar> Hierarchy<T> {
                     )
                 }
             };
+            let has_fewer_steps = depth == 0 && found.as_ref().is_none_or(|it| it.0.is_smoothed());
             let level_with = |transfers, a, scaling: &Scaling<T>| -> Result<Level<T>> {
                 let a = for_products(scaling.divide_rows(a)?, old.map(|level| &level.a))?;
-                Ok(Level { a, weights: weights(depth, is_hermitian), transfers })
+                Ok(Level { a, weights: weights(has_fewer_steps, is_hermitian), transfers })
             };
             let Some((mut coarsening, transfers)) = found else {
                 own.levels.push(level_with(None, a, &scaling)?);

@@ -6,6 +6,9 @@ use crate::error::Result;
 use crate::formats::DeviceCsr;
 use crate::scalar::Scalar;
 
+/// A smaller matrix stays in the cache, and no format would repay the search for it.
+const LEAST_OPTIMIZED_ENTRIES: usize = 1 << 19;
+
 #[derive(Clone, Default)]
 pub(super) struct KeptProduct(Option<ProductPlan>);
 
@@ -41,6 +44,9 @@ pub(super) fn for_products<T: Scalar>(
 ) -> Result<MixedPrecision<T>> {
     let single = a.cast()?;
     drop(a);
-    let Some(mut new) = old.cloned() else { return MixedPrecision::new(&single) };
-    new.refresh(&single).map(|()| new)
+    match old.cloned() {
+        Some(mut new) => new.refresh(&single).map(|()| new),
+        None if single.nnz() < LEAST_OPTIMIZED_ENTRIES => Ok(MixedPrecision::in_csr(&single)),
+        None => MixedPrecision::new(&single),
+    }
 }

@@ -224,10 +224,7 @@ fn a_solver_with_modes_starts_with_multigrid_and_shows_it() -> Result<()> {
     let report = solver.solve(&b, &mut x)?;
     assert_eq!(report.method, "CG with multigrid");
     let shown = solver.multigrid().unwrap().to_string();
-    assert!(
-        shown.contains("225         1065  5-point stencil")
-            && shown.contains("operator complexity 1.")
-    );
+    assert!(shown.contains("225         1065  CSR") && shown.contains("operator complexity 1."));
 
     for factor in [2.0, -1.0] {
         solver.refresh(&(&a * factor))?;
