@@ -26,6 +26,7 @@ struct Arnoldi {
   Number* cosines;
   double* sines;
   Number* rotated;       // the first residual, under the rotations
+  Number* probe;         // the inverse triangle times a row of moduli 1, picked to make that large
   Number* coefficients;  // of the basis, in the next sum of it
 
   METHOD Number* row_of(Number* square, u32 i) const { return square + i64(i) * (steps + 1); }
@@ -145,6 +146,8 @@ KERNEL extend(Pass pass, Value const* w, Arnoldi small, Basis basis, Value* v, S
       });
 }
 
+constexpr double SINGULAR_ROUNDINGS = 4;
+
 // After (v, v). Brings the new column into the triangle by Givens rotations. For one group, of
 // which only the first thread's scalars count.
 KERNEL rotate(Pass pass, Arnoldi small) {
@@ -152,16 +155,22 @@ KERNEL rotate(Pass pass, Arnoldi small) {
   pass.advance(own, [&](Sums sums) {
     if (thread() > 0) return;
     u32 newest = own.step;
-    Number *column = small.row_of(small.columns, newest), diagonal = column[0];
+    Number *column = small.row_of(small.columns, newest), diagonal = column[0], probed = {};
     for (u32 i = 0; i < newest; i++) {
       Number cosine = small.cosines[i], next = column[i + 1];
       column[i] = cosine.conjugate() * diagonal + next * small.sines[i];
+      probed = probed + small.probe[i] * column[i];
       diagonal = cosine * next + diagonal * -small.sines[i];
     }
     double norm = sqrt(sums.first.re), below = norm * own.scale,
            length = hypotenuse(diagonal.modulus(), below);
-    own.stop_if(length <= 4 * EPSILON * own.matrix_norm, SINGULAR);
+    // LINPACK's estimate of the triangle's condition. Its diagonal alone can hide that it is
+    // singular.
+    double growth = 1 + probed.modulus();
+    own.stop_if(length <= SINGULAR_ROUNDINGS * EPSILON * own.matrix_norm * growth, SINGULAR);
     if (!own.goes_on()) return;
+    small.probe[newest] =
+        (growth > 1 ? -probed / probed.modulus() : Number{1, 0}) * (growth / length);
     Number cosine = diagonal / length, residual = small.rotated[newest] * (-below / length);
     column[newest] = {length, 0}, small.norms[newest + 1] = norm;
     small.cosines[newest] = cosine, small.sines[newest] = below / length;

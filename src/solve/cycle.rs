@@ -53,16 +53,17 @@ pub(super) fn run<T: Scalar, I: Iteration<T>>(
     // says that all is done only if none of its groups has work.
     let mut replay = unsafe { Replay::new(state, round, |(_, passes)| &passes.is_done) };
 
-    let mut goes_on = true;
+    let (mut goes_on, mut earlier) = (true, seen);
     while goes_on && seen.stop() == GOES_ON {
         let batch = if queues_ahead {
-            batch_after(seen, control, replays).min(most - seen.iteration as usize)
+            batch_after([earlier, seen], control.goal, replays).min(most - seen.iteration as usize)
         } else {
             1
         };
         for _ in 0..batch.div_ceil(iterations) {
             if replays { replay.run(stream) } else { round(replay.state()) }?;
         }
+        earlier = seen;
         let journal: Journal = replay.get(stream, |(_, passes)| &passes.journal)?;
         let at = |iteration: u32| {
             Some(journal[iteration as usize % JOURNAL_ITERATIONS])
@@ -78,13 +79,13 @@ pub(super) fn run<T: Scalar, I: Iteration<T>>(
     Ok((seen, method.solution(system, passes)?))
 }
 
-/// How many iterations to queue next. Those past the end cost little in a replay, and otherwise their
+/// How many iterations to queue next, by the rate since the `earlier` wait. Those past the end cost little in a replay, and otherwise their
 /// products.
-fn batch_after(seen: Progress, control: Control, replays: bool) -> usize {
+fn batch_after([earlier, seen]: [Progress; 2], goal: f64, replays: bool) -> usize {
     let made = f64::from(seen.iteration);
-    let rate = (control.progress.residual / seen.residual).ln() / made;
-    let expected =
-        if rate > 0.0 { (seen.residual / control.goal).ln() / rate } else { f64::INFINITY };
+    let rate =
+        (earlier.residual / seen.residual).ln() / f64::from(seen.iteration - earlier.iteration);
+    let expected = if rate > 0.0 { (seen.residual / goal).ln() / rate } else { f64::INFINITY };
     // The first few say little of the rest.
     let batch = if replays { expected.min(4.0 * made) } else { (expected / 2.0).min(made) };
     (batch.ceil() as usize).clamp(1, LONGEST_BATCH)

@@ -60,7 +60,7 @@ pub(super) struct Vectors<T> {
 struct Arnoldi {
     steps: usize,
     reals: [Buffer<f64>; 2],
-    vectors: [Buffer<Number>; 3],
+    vectors: [Buffer<Number>; 4],
     squares: [Buffer<Number>; 2],
 }
 
@@ -71,7 +71,7 @@ impl Arnoldi {
         Ok(Self {
             steps,
             reals: [real()?, real()?],
-            vectors: [vector()?, vector()?, vector()?],
+            vectors: [vector()?, vector()?, vector()?, vector()?],
             squares: [square()?, square()?],
         })
     }
@@ -80,9 +80,20 @@ impl Arnoldi {
 impl<'a> From<&'a mut Arnoldi> for kernel::Arnoldi<'a> {
     fn from(small: &'a mut Arnoldi) -> Self {
         let [norms, sines] = small.reals.each_mut().map(Buffer::view_mut);
-        let [cosines, rotated, coefficients] = small.vectors.each_mut().map(Buffer::view_mut);
+        let [cosines, rotated, probe, coefficients] =
+            small.vectors.each_mut().map(Buffer::view_mut);
         let [inverse, columns] = small.squares.each_mut().map(Buffer::view_mut);
-        Self { steps: small.steps, norms, inverse, columns, cosines, sines, rotated, coefficients }
+        Self {
+            steps: small.steps,
+            norms,
+            inverse,
+            columns,
+            cosines,
+            sines,
+            rotated,
+            probe,
+            coefficients,
+        }
     }
 }
 

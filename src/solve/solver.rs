@@ -317,9 +317,7 @@ fn prepare<T: Scalar>(
 fn unless_unsuited<R>(aid: Aid, result: Result<R>) -> Result<Result<R>> {
     match result {
         Err(Error::BadPivot { .. }) | Ok(_) => Ok(result),
-        Err(Error::OutOfMemory { .. } | Error::LossyCast { .. }) if aid.is_multigrid() => {
-            Ok(result)
-        }
+        Err(Error::OutOfMemory { .. }) if aid.is_multigrid() => Ok(result),
         Err(error) => Err(error),
     }
 }

@@ -5,9 +5,9 @@
 
 struct RowTeams {
   Pattern pattern;
-  u32 group_rows;  // at most GROUP_THREADS
+  u32 group_rows;
 
-  // As `add_up_any`, with `sum_at(i)` for each row i.
+  // As `add_up_any`, with `sum_at(i)` for each row i. A group has at most GROUP_THREADS rows.
   template <class SumAt>
   METHOD void reduce(SumAt sum_at) const {
     Tile own = tile_of(pattern.rows, group_index(), group_rows);

@@ -1,16 +1,18 @@
 //! Gathering nodes into aggregates, each of which becomes one node of the next level.
 
-use super::row_teams::in_teams;
+use std::mem::take;
+
+use super::row_teams::{in_light_teams, in_teams};
 use super::strength::Strength;
 use crate::error::Result;
 use crate::formats::{DeviceCsr, Offsets, Pattern, check_shape};
-use crate::kernels::precondition::multigrid::roots::{self as kernel, Columns};
+use crate::kernels::precondition::multigrid::roots::{self as kernel, Columns, GROUP_THREADS};
 use crate::primitives::{Divisor, Marks};
 use crate::runtime::{Buffer, Stream, ViewMut};
 use crate::scalar::Scalar;
 
 /// The host looks whether the roots are complete after so many rounds.
-const ROUNDS_PER_WAIT: usize = 4;
+const ROUNDS_PER_WAIT: usize = 3;
 /// After the roots' neighbours, the other nodes join over links that reach these parts of their
 /// thresholds: first those that they depend on, and at last any.
 const JOINING_PARTS: [f64; 3] = [1.0, 1.0, 0.0];
@@ -57,11 +59,15 @@ impl Aggregates {
         }
         let strength = Strength::of(stream, graph)?;
         let (strong, _) = strength.strong_links()?.gather::<W>(stream, &graph.pattern, None)?;
-        let (keys, mut labels) = find_roots(stream, &strong)?;
+        let (roots, mut labels) =
+            (find_roots(stream, &strong)?, Buffer::new(stream, strong.rows())?);
+        let (launch, teams) = in_teams(stream, &strong);
+        // SAFETY: both arrays have an element per node.
+        unsafe { kernel::join_roots(launch, teams, &roots, &mut labels) }?;
         for part in JOINING_PARTS {
             labels = strength.join_heaviest(&labels, part)?;
         }
-        let (roots, members) = (mark_labelled(stream, &keys)?, mark_labelled(stream, &labels)?);
+        let (roots, members) = (mark_labelled(stream, &roots)?, mark_labelled(stream, &labels)?);
         Ok(Self { stream, node_size, labels, roots, members })
     }
 
@@ -101,32 +107,37 @@ impl Aggregates {
     }
 }
 
-/// Words in which the roots have their labels, and others in which their neighbours have them too.
-fn find_roots(stream: Stream, strong: &Pattern) -> Result<(Buffer<u32>, Buffer<u32>)> {
+/// The label of each root, and 0 for the other nodes.
+fn find_roots(stream: Stream, strong: &Pattern) -> Result<Buffer<u32>> {
     let nodes = strong.rows();
-    let (mut keys, mut nearby) = (Buffer::new(stream, nodes)?, Buffer::new(stream, nodes)?);
-    let spread = |keys: &Buffer<u32>, nearby: &mut Buffer<u32>| {
-        let (launch, teams) = in_teams(stream, strong);
-        // SAFETY: both arrays have an element per node.
-        unsafe { kernel::spread_keys(launch, teams, keys, nearby) }
-    };
-    // SAFETY: likewise.
-    unsafe { kernel::draw_keys(stream.tiles(nodes), strong, &mut keys, &mut nearby) }?;
+    let (mut roots, mut decided) =
+        (Buffer::zeros(stream, nodes)?, Buffer::zeros(stream, nodes.div_ceil(32))?);
+    let (mut nearby, mut is_first) = (Buffer::new(stream, nodes)?, true);
     let mut round = |goes_on: ViewMut<'_, u64>| {
-        spread(&keys, &mut nearby)?;
-        let (launch, teams) = in_teams(stream, strong);
-        // SAFETY: likewise.
-        unsafe { kernel::choose_roots(launch, teams, &nearby, &mut keys, goes_on) }
+        let (launch, teams) = in_light_teams(stream, strong);
+        let group_nodes = teams.group_rows.max(GROUP_THREADS);
+        // SAFETY: each node has its two words and its bit, and the groups cover them in whole waves.
+        unsafe {
+            kernel::spread_keys(launch, teams, &decided, take(&mut is_first), &mut nearby)?;
+            let launch = stream.groups(nodes.div_ceil(group_nodes));
+            kernel::choose_roots(
+                launch,
+                strong,
+                group_nodes,
+                &nearby,
+                &mut roots,
+                &mut decided,
+                goes_on,
+            )
+        }
     };
-    // Each round decides the largest key, and in practice a fixed share of all.
+    // Each round decides the largest key, and in practice most others.
     loop {
         (1..ROUNDS_PER_WAIT).try_for_each(|_| round(ViewMut::default()))?;
         if stream.read_back(|goes_on| round(goes_on.into()))? == 0_u64 {
-            break;
+            return Ok(roots);
         }
     }
-    spread(&keys, &mut nearby)?;
-    Ok((keys, nearby))
 }
 
 fn mark_labelled(stream: Stream, words: &Buffer<u32>) -> Result<Marks> {

@@ -18,22 +18,36 @@ const STEPS: usize = 3;
 const AIMED_RADIUS: f64 = 0.9;
 /// Chebyshev's long steps would blow up complex eigenvalues. This one is safe for an M-matrix.
 const PLAIN_WEIGHT: f64 = 1.6;
+/// Each level's correction falls a little short, which would add up over the levels. Lengthening those
+/// below the finest makes up for it, and keeps the cycle positive definite.
+const COARSE_GAIN: f64 = 1.2;
 
 /// A level's rows are divided by their sums of moduli, and so is each right-hand side that it gets.
 #[derive(Clone)]
 pub(super) struct Level<T: Scalar> {
     pub(super) a: MixedPrecision<T>,
-    /// Of each step `x += weight * (b - A x)`.
-    pub(super) weights: Vec<f64>,
+    pub(super) recipe: Recipe,
     /// The restriction to the next level and the prolongator from it, if there is one.
     pub(super) transfers: Option<[MixedPrecision<T>; 2]>,
 }
 
-/// For a Hermitian matrix, the inverse roots of Chebyshev's polynomial of the fourth kind, after Lottes.
-pub(super) fn weights(has_fewer: bool, is_hermitian: bool) -> Vec<f64> {
-    let steps = if has_fewer { FEWER_STEPS } else { STEPS };
-    let root = |k: usize| AIMED_RADIUS * (PI * k as f64 / (2 * steps + 1) as f64).sin().powi(2);
-    (1..=steps).map(|k| if is_hermitian { root(k).recip() } else { PLAIN_WEIGHT }).collect()
+#[derive(Clone)]
+pub(super) struct Recipe {
+    /// Of each step `x += weight * (b - A x)`. For a Hermitian matrix, they are the inverse roots of
+    /// Chebyshev's polynomial of the fourth kind, after Lottes.
+    weights: Vec<f64>,
+    /// Of the coarse correction.
+    gain: f64,
+}
+
+impl Recipe {
+    pub(super) fn new(depth: usize, has_fewer_steps: bool, is_hermitian: bool) -> Self {
+        let steps = if has_fewer_steps { FEWER_STEPS } else { STEPS };
+        let root = |k: usize| AIMED_RADIUS * (PI * k as f64 / (2 * steps + 1) as f64).sin().powi(2);
+        let weight = |k| if is_hermitian { root(k).recip() } else { PLAIN_WEIGHT };
+        let gain = if is_hermitian && depth > 0 { COARSE_GAIN } else { 1.0 };
+        Self { weights: (1..=steps).map(weight).collect(), gain }
+    }
 }
 
 /// Overwrites `solution`, in its last step, with an approximate one on the first of `levels`. Below them
@@ -44,7 +58,9 @@ pub(super) fn cycle<T: Scalar>(
     b: &DeviceVector<T>,
     solution: &mut DeviceVector<T>,
 ) -> Result<()> {
-    let Some((Level { a, weights, transfers }, coarser)) = levels.split_first() else {
+    let Some((Level { a, recipe: Recipe { weights, gain }, transfers }, coarser)) =
+        levels.split_first()
+    else {
         return coarsest.expect("transfers lead to a level").spmv(T::one(), b, T::zero(), solution);
     };
     let unset = |len: usize| Buffer::new(b.device().stream()?, len).map(DeviceVector::new);
@@ -63,7 +79,7 @@ pub(super) fn cycle<T: Scalar>(
         let (residual, mut correction) = (&mut other, unset(r.shape().0)?);
         a.step([-1.0, 1.0, 0.0], &x, b, residual)?;
         cycle(coarser, coarsest, &r.mul_vec(residual)?, &mut correction)?;
-        p.spmv(T::one(), &correction, T::one(), &mut x)?;
+        p.spmv(T::from(T::real(*gain)), &correction, T::one(), &mut x)?;
     }
     for &weight in &weights[1..] {
         step(weight, &x, &mut other)?;

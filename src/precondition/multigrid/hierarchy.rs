@@ -1,10 +1,10 @@
 //! Setting up the levels, for the first time or for new values.
 
-use super::coarsening::{Coarsening, Transfers};
-use super::cycle::{Level, weights};
-use super::kept::for_products;
+use super::coarsening::Coarsening;
+use super::cycle::{Level, Recipe};
 use super::modes::Modes;
-use super::scaling::Scaling;
+use super::scaling::{Scaling, rounded};
+use crate::algebra::MixedPrecision;
 use crate::error::Result;
 use crate::formats::{DeviceCsr, DeviceVector};
 use crate::kernels::precondition::multigrid::scaling::MOST_DENSE_ROWS;
@@ -13,6 +13,8 @@ use crate::scalar::Scalar;
 
 /// A level may have as many links between nodes as the one above it, or this part of the finest's.
 const FREE_PART: usize = 4;
+/// A smaller matrix stays in the cache, and no format would repay the search for it.
+const LEAST_OPTIMIZED_ENTRIES: usize = 1 << 19;
 
 #[derive(Clone)]
 pub(super) struct Hierarchy<T: Scalar> {
@@ -73,26 +75,40 @@ impl<T: Scalar> Hierarchy<T> {
                 }
             };
             let has_fewer_steps = depth == 0 && found.as_ref().is_none_or(|it| it.0.is_smoothed());
-            let level_with = |transfers, a, scaling: &Scaling<T>| -> Result<Level<T>> {
-                let a = for_products(scaling.divide_rows(a)?, old.map(|level| &level.a))?;
-                Ok(Level { a, weights: weights(has_fewer_steps, is_hermitian), transfers })
+            let level_with = |transfers| -> Result<Level<T>> {
+                let a = for_products(&scaling.of_matrix(stream, &a)?, old.map(|level| &level.a))?;
+                Ok(Level {
+                    a,
+                    recipe: Recipe::new(depth, has_fewer_steps, is_hermitian),
+                    transfers,
+                })
             };
             let Some((mut coarsening, transfers)) = found else {
-                own.levels.push(level_with(None, a, &scaling)?);
+                own.levels.push(level_with(None)?);
                 return Ok(own);
             };
 
             let coarse = coarsening.coarse_matrix(&transfers, &a)?;
-            let Transfers { p, mut r } = transfers;
-            let coarse_scaling = scaling.next(stream, &r, &coarse)?;
-            // The residual that it gets is divided as this level's rows, and must be as the next one's.
-            r.scale_cols(&scaling.divisors)?;
-            let old_transfer = |k: usize| old.and_then(|level| Some(&level.transfers.as_ref()?[k]));
-            let r = for_products(coarse_scaling.divide_rows(r)?, old_transfer(0))?;
-            let p = for_products(p, old_transfer(1))?;
-            own.levels.push(level_with(Some([r, p]), a, &scaling)?);
+            let coarse_scaling = scaling.next(stream, &transfers.r, &coarse)?;
+            let r = scaling.of_restriction(stream, &transfers.r, &coarse_scaling)?;
+            let p = rounded(stream, &transfers.p, None, None)?;
+            drop(transfers);
+            // A cycle multiplies by each of these only once, so no other format would repay its making.
+            own.levels.push(level_with(Some([&r, &p].map(MixedPrecision::in_csr)))?);
             own.coarsenings.push(coarsening);
             (a, scaling) = (coarse, coarse_scaling);
         }
+    }
+}
+
+/// In the format of an `old` matrix of its pattern, or else in its fastest.
+fn for_products<T: Scalar>(
+    a: &DeviceCsr<T::Single>,
+    old: Option<&MixedPrecision<T>>,
+) -> Result<MixedPrecision<T>> {
+    match old.cloned() {
+        Some(mut new) => new.refresh(a).map(|()| new),
+        None if a.nnz() < LEAST_OPTIMIZED_ENTRIES => Ok(MixedPrecision::in_csr(a)),
+        None => MixedPrecision::new(a),
     }
 }

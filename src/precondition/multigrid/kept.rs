@@ -1,13 +1,10 @@
 //! Steps that work on patterns the first time, and only on values after that. So a refresh is the
 //! set-up again, with the same steps.
 
-use crate::algebra::{MixedPrecision, ProductPlan, SelectionPlan};
+use crate::algebra::{ProductPlan, SelectionPlan};
 use crate::error::Result;
 use crate::formats::DeviceCsr;
 use crate::scalar::Scalar;
-
-/// A smaller matrix stays in the cache, and no format would repay the search for it.
-const LEAST_OPTIMIZED_ENTRIES: usize = 1 << 19;
 
 #[derive(Clone, Default)]
 pub(super) struct KeptProduct(Option<ProductPlan>);
@@ -34,19 +31,5 @@ impl KeptAdjoint {
     pub(super) fn of<T: Scalar>(&mut self, a: &DeviceCsr<T>) -> Result<DeviceCsr<T>> {
         let plan = self.0.take().map_or_else(|| SelectionPlan::transpose(a), Ok)?;
         self.0.insert(plan).apply(a)?.conjugate()
-    }
-}
-
-/// `a` in single precision: in the format of an `old` matrix of its pattern, or else in its fastest.
-pub(super) fn for_products<T: Scalar>(
-    a: DeviceCsr<T>,
-    old: Option<&MixedPrecision<T>>,
-) -> Result<MixedPrecision<T>> {
-    let single = a.cast()?;
-    drop(a);
-    match old.cloned() {
-        Some(mut new) => new.refresh(&single).map(|()| new),
-        None if single.nnz() < LEAST_OPTIMIZED_ENTRIES => Ok(MixedPrecision::in_csr(&single)),
-        None => MixedPrecision::new(&single),
     }
 }

@@ -64,8 +64,7 @@ impl<T: Scalar> Multigrid<T> {
     ///
     /// # Errors
     /// [`Error::NotSquare`], [`Error::OutOfMemory`], and [`Error::BadPivot`] for the first row that
-    /// is not finite, or has other entries but a diagonal of 0. [`Error::LossyCast`] if neighbouring
-    /// rows differ in size by more than single precision can span.
+    /// is not finite, or has other entries but a diagonal of 0.
     pub fn new(a: &DeviceCsr<T>) -> Result<Self> {
         Self::set_up(a, None, is_hermitian(a)?)
     }

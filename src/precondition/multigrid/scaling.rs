@@ -3,6 +3,7 @@
 use super::OPERATION;
 use crate::error::Result;
 use crate::formats::{DeviceCsr, DeviceVector};
+use crate::kernels::precondition::multigrid::rounding::round_scaled;
 use crate::kernels::precondition::multigrid::scaling::{self as kernel, MOST_DENSE_ROWS};
 use crate::precondition::pivots::bad_pivot;
 use crate::primitives::Divisor;
@@ -12,7 +13,7 @@ use crate::scalar::Scalar;
 /// What a level's rows are divided by. That bounds its spectrum by 1, which spares estimating it,
 /// and makes its values fit single precision.
 pub(super) struct Scaling<T> {
-    pub(super) divisors: DeviceVector<T>,
+    divisors: DeviceVector<T>,
     pub(super) inverses: DeviceVector<T>,
     bulks: DeviceVector<T>,
 }
@@ -70,13 +71,31 @@ impl<T: Scalar> Scaling<T> {
         Ok((Self { divisors, inverses, bulks }, bad))
     }
 
-    pub(super) fn divide_rows(&self, mut matrix: DeviceCsr<T>) -> Result<DeviceCsr<T>> {
-        matrix.scale_rows(&self.inverses).map(|()| matrix)
+    /// The level's matrix for its cycle. No value is above 1.
+    pub(super) fn of_matrix(
+        &self,
+        stream: Stream,
+        a: &DeviceCsr<T>,
+    ) -> Result<DeviceCsr<T::Single>> {
+        rounded(stream, a, Some(&self.inverses), None)
+    }
+
+    /// A restriction for the cycle, from residuals that are divided as this level's rows, to those of the
+    /// `next`. Since rounding errors are never divided by, its values fit.
+    pub(super) fn of_restriction(
+        &self,
+        stream: Stream,
+        r: &DeviceCsr<T>,
+        next: &Self,
+    ) -> Result<DeviceCsr<T::Single>> {
+        rounded(stream, r, Some(&next.inverses), Some(&self.divisors))
     }
 
     /// The inverse of a small matrix, once its rows are divided. A singular one gets a generalised inverse.
     pub(super) fn invert(&self, stream: Stream, a: &DeviceCsr<T>) -> Result<DeviceCsr<T>> {
-        let (mut dense, side) = (self.divide_rows(a.clone())?.to_dense()?, self.bulks.len());
+        let mut divided = a.clone();
+        divided.scale_rows(&self.inverses)?;
+        let (mut dense, side) = (divided.to_dense()?, self.bulks.len());
         assert!(side <= MOST_DENSE_ROWS && a.shape() == (side, side));
         let (launch, side) = (stream.groups(side.min(1)), Divisor::new(side.max(1)));
         // SAFETY: the matrix is square, fits the kernel's lines, and has both numbers for each row.
@@ -85,4 +104,22 @@ impl<T: Scalar> Scaling<T> {
         })?;
         DeviceCsr::from_dense(&dense)
     }
+}
+
+/// In single precision, with its rows and columns times any factors.
+pub(super) fn rounded<T: Scalar>(
+    stream: Stream,
+    DeviceCsr { pattern, values }: &DeviceCsr<T>,
+    of_rows: Option<&DeviceVector<T>>,
+    of_cols: Option<&DeviceVector<T>>,
+) -> Result<DeviceCsr<T::Single>> {
+    let [of_rows, of_cols] =
+        [(of_rows, pattern.shape.0), (of_cols, pattern.shape.1)].map(|(factors, len)| {
+            factors.inspect(|it| assert_eq!(it.len(), len)).map(|it| &*it.values)
+        });
+    let (mut singles, tile_rows) = (Buffer::new(stream, values.len())?, pattern.tile_rows(stream)?);
+    let launch = stream.tiles(values.len());
+    // SAFETY: the tiles cover the entries, and the factors the rows and columns.
+    unsafe { round_scaled(launch, pattern, &tile_rows, values, of_rows, of_cols, &mut singles) }?;
+    Ok(DeviceCsr::new(pattern.clone(), singles))
 }

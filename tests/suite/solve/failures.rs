@@ -79,6 +79,13 @@ fn a_singular_system_with_no_solution_is_called_so_soon() -> Result<()> {
         };
         assert!(reason == expected && iterations < most, "{method:?}: {reason} after {iterations}");
     }
+    // The verdict must not hang on how the last steps round.
+    for (side, shift) in (3..=5).flat_map(|side| (1..=4).map(move |k| (side, 0.3 * f64::from(k)))) {
+        let mut b = random_vector::<f64>(side * side)?;
+        b.shift(shift)?;
+        let (reason, iterations) = check(Method::Gmres, 1e-8, &neumann(side), &b)?;
+        assert_eq!(reason, Reason::Singular, "{side}, {shift}: after {iterations}");
+    }
     Ok(())
 }
 
