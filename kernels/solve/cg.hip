@@ -32,6 +32,17 @@ KERNEL descend(Pass pass, Value const* q, Scaling diagonal, Value* r) {
       });
 }
 
+// After (r, r). Ends the last iteration before its preconditioner, which is then of no use.
+KERNEL arrive(Pass pass, Value const* p, Value* x) {
+  Cg cg = {};
+  bool went_on = pass.advance(cg, [&](Sums sums) {
+    if (sqrt(sums.first.re) <= cg.goal) cg.end_iteration(sqrt(sums.first.re));
+  });
+  pass.sweep(
+      went_on && !cg.goes_on(), [&](i64 i) { return Values<2>{{x[i], p[i]}}; },
+      [&](i64 i, Values<2> at) { return x[i] = add_scaled(cg.alpha, at[1], at[0]), Sums{}; });
+}
+
 // After (r, r) and (r, z). `z` is r itself where `diagonal` makes z of it. x moves only here, since
 // that spares a pass over p.
 KERNEL turn(Pass pass, Value const* z, Scaling diagonal, Value* p, Value* x) {

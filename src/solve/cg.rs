@@ -8,7 +8,11 @@ use super::system::{System, apply};
 use crate::error::Result;
 use crate::formats::DeviceVector;
 use crate::kernels::solve::cg as kernel;
+use crate::runtime::Stream;
 use crate::scalar::Scalar;
+
+/// A system is small if it has unknowns for less than this part of the device's threads.
+const SMALL_PART: usize = 8;
 
 /// Conjugate gradients, for a symmetric or Hermitian positive definite matrix and preconditioner.
 /// Where it applies, no method is cheaper.
@@ -54,6 +58,19 @@ impl<T: Scalar> Vectors<T> {
         passes.inner_products(&self.r, &self.q)
     }
 
+    /// On a small system, two launches in each iteration would cost more than they spare in the last.
+    fn arrive(&mut self, stream: Stream, passes: &mut Passes) -> Result<()> {
+        if self.x.len() < stream.tuning().busy_threads / SMALL_PART {
+            return Ok(());
+        }
+        // The second finds the method as the first left it, and so only tells a replay if it is done.
+        [self.x.len(), 1].into_iter().try_for_each(|len| {
+            let (launch, pass) = passes.next(len, Leaves::Scalars);
+            // SAFETY: both vectors have at least the pass's length.
+            unsafe { kernel::arrive(launch, pass, &self.p.values, self.x.unshared(stream)?) }
+        })
+    }
+
     fn turn(&mut self, system: System<'_, T>, passes: &mut Passes) -> Result<()> {
         let (Self { x, r, p, q }, stream) = (self, system.stream);
         let (launch, pass) = passes.next(r.len(), Leaves::Scalars);
@@ -83,6 +100,7 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
             kernel::descend(launch, pass, &q.values, system.diagonal(), r.unshared(system.stream)?)
         }?;
         if !system.is_fused() {
+            self.arrive(system.stream, passes)?;
             self.precondition(system, passes)?;
         }
         self.turn(system, passes)

@@ -11,7 +11,7 @@
 #include "primitives/rows.h"
 
 // The textbook has 4/3 over the largest eigenvalue, which D overestimates.
-constexpr double OMEGA = 1.75;
+constexpr double OMEGA = 1.7;
 // Lumping may leave no less of the diagonal in D.
 constexpr double LEAST_DIAGONAL = 0.5;
 

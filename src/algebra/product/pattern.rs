@@ -122,8 +122,12 @@ impl Found {
             })
         };
         let (mut lists, mut left) = (USUAL_LISTS, count_small(USUAL_LISTS)?);
-        if (lists + 1..=MOST_LISTS).contains(&(left.longest as usize)) {
-            lists = (left.longest as usize).next_multiple_of(4);
+        let (longest, terms) = (left.longest as usize, left.terms as usize);
+        // More lists pay if they take all the rest, or most of many rows that have few terms.
+        let are_many_and_light =
+            longest <= 4 * MOST_LISTS && (4 * rows..=MOST_LISTS * rows).contains(&terms);
+        if longest > lists && (longest <= MOST_LISTS || are_many_and_light) {
+            lists = longest.next_multiple_of(4).min(MOST_LISTS);
             left = count_small(lists)?;
         }
         if left.longest as usize > PIECE_ENTRIES {

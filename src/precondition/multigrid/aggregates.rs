@@ -57,8 +57,16 @@ impl Aggregates {
                 DeviceCsr::linear_combination(half, &weights, half, &weights.transpose()?)?;
             return Self::in_graph(stream, &both_ways, node_size, true);
         }
-        let strength = Strength::of(stream, graph)?;
-        let (strong, _) = strength.strong_links()?.gather::<W>(stream, &graph.pattern, None)?;
+        Self::by_strength(stream, &Strength::of(stream, graph)?, node_size)
+    }
+
+    /// For an undirected graph of the nodes.
+    pub(super) fn by_strength<W: Scalar>(
+        stream: Stream,
+        strength: &Strength<'_, W>,
+        node_size: usize,
+    ) -> Result<Self> {
+        let strong = strength.strong_links()?;
         let (roots, mut labels) =
             (find_roots(stream, &strong)?, Buffer::new(stream, strong.rows())?);
         let (launch, teams) = in_teams(stream, &strong);

@@ -39,20 +39,21 @@ impl<T: Scalar> Coarsening<T> {
         modes: &mut Modes<T>,
         most_links: usize,
     ) -> Result<Option<(Self, Transfers<T>)>> {
-        let aggregates = Aggregates::of(stream, a, modes.node_size(), is_hermitian)?;
+        let strength = modes.strength_in(stream, a)?;
+        let aggregates = match &strength {
+            Some(strength) if is_hermitian => Aggregates::by_strength(stream, strength, 1),
+            _ => Aggregates::of(stream, a, modes.node_size(), is_hermitian),
+        }?;
         if aggregates.count() == 0 {
             return Ok(None);
         }
-        let smoothing_with = |a: &DeviceCsr<T>| match modes.is_one_constant() {
-            true => Smoothing::filtered(stream, a),
-            false => Ok(Smoothing::default()),
-        };
         let (tentative, coarse_modes) = modes.fit(stream, &aggregates)?;
-        let mut own = Self { smoothing: Some(smoothing_with(a)?), ..Self::plain(tentative) };
+        let mut own = Self { smoothing: Some(Smoothing::new(strength)?), ..Self::plain(tentative) };
         if !is_hermitian {
-            let mut adjoint = KeptAdjoint::default();
-            let smoothing = smoothing_with(&adjoint.of(a)?)?;
-            own.adjoint_smoothing = Some((adjoint, smoothing));
+            let mut kept = KeptAdjoint::default();
+            let adjoint = kept.of(a)?;
+            own.adjoint_smoothing =
+                Some((kept, Smoothing::new(modes.strength_in(stream, &adjoint)?)?));
         }
         let mut transfers = own.transfers(stream, a)?;
         // In a graph where everything is near everything, smoothing links each aggregate to most others.
@@ -71,6 +72,11 @@ impl<T: Scalar> Coarsening<T> {
 
     pub(super) fn is_smoothed(&self) -> bool {
         self.smoothing.is_some()
+    }
+
+    /// How many rows there are to each of the next level.
+    pub(super) fn shrinkage(&self) -> usize {
+        self.tentative.shape().0 / self.tentative.shape().1
     }
 
     pub(super) fn transfers(&mut self, stream: Stream, a: &DeviceCsr<T>) -> Result<Transfers<T>> {

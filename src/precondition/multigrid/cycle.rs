@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 use std::mem::swap;
 
+use super::coarsening::Coarsening;
 use crate::algebra::MixedPrecision;
 use crate::error::Result;
 use crate::formats::{DeviceCsr, DeviceVector};
@@ -18,9 +19,10 @@ const STEPS: usize = 3;
 const AIMED_RADIUS: f64 = 0.9;
 /// Chebyshev's long steps would blow up complex eigenvalues. This one is safe for an M-matrix.
 const PLAIN_WEIGHT: f64 = 1.6;
-/// Each level's correction falls a little short, which would add up over the levels. Lengthening those
-/// below the finest makes up for it, and keeps the cycle positive definite.
-const COARSE_GAIN: f64 = 1.2;
+/// The correction from large aggregates falls short, which would add up over the levels. So below the
+/// finest, it is lengthened where they have so many rows. The cycle stays positive definite.
+const LARGE_AGGREGATE: usize = 8;
+const COARSE_GAIN: f64 = 1.25;
 
 /// A level's rows are divided by their sums of moduli, and so is each right-hand side that it gets.
 #[derive(Clone)]
@@ -41,11 +43,20 @@ pub(super) struct Recipe {
 }
 
 impl Recipe {
-    pub(super) fn new(depth: usize, has_fewer_steps: bool, is_hermitian: bool) -> Self {
-        let steps = if has_fewer_steps { FEWER_STEPS } else { STEPS };
+    pub(super) fn new<T: Scalar>(
+        is_finest: bool,
+        is_hermitian: bool,
+        coarsening: Option<&Coarsening<T>>,
+    ) -> Self {
+        let steps = if is_finest && coarsening.is_none_or(Coarsening::is_smoothed) {
+            FEWER_STEPS
+        } else {
+            STEPS
+        };
         let root = |k: usize| AIMED_RADIUS * (PI * k as f64 / (2 * steps + 1) as f64).sin().powi(2);
         let weight = |k| if is_hermitian { root(k).recip() } else { PLAIN_WEIGHT };
-        let gain = if is_hermitian && depth > 0 { COARSE_GAIN } else { 1.0 };
+        let falls_short = coarsening.is_some_and(|it| it.shrinkage() >= LARGE_AGGREGATE);
+        let gain = if is_hermitian && !is_finest && falls_short { COARSE_GAIN } else { 1.0 };
         Self { weights: (1..=steps).map(weight).collect(), gain }
     }
 }

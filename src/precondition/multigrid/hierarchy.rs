@@ -74,14 +74,10 @@ impl<T: Scalar> Hierarchy<T> {
                     )
                 }
             };
-            let has_fewer_steps = depth == 0 && found.as_ref().is_none_or(|it| it.0.is_smoothed());
+            let recipe = Recipe::new(depth == 0, is_hermitian, found.as_ref().map(|it| &it.0));
             let level_with = |transfers| -> Result<Level<T>> {
                 let a = for_products(&scaling.of_matrix(stream, &a)?, old.map(|level| &level.a))?;
-                Ok(Level {
-                    a,
-                    recipe: Recipe::new(depth, has_fewer_steps, is_hermitian),
-                    transfers,
-                })
+                Ok(Level { a, recipe, transfers })
             };
             let Some((mut coarsening, transfers)) = found else {
                 own.levels.push(level_with(None)?);

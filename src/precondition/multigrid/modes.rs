@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::aggregates::Aggregates;
+use super::strength::Strength;
 use crate::convert::BlockEstimates;
 use crate::error::{Error, Result};
 use crate::formats::{DeviceCsr, DeviceMatrix, DeviceVector, check_shape};
@@ -123,8 +124,15 @@ impl<T: Scalar> Modes<T> {
         self.vectors.as_ref().map_or(self.node_size, |vectors| vectors.shape().1)
     }
 
-    pub(super) fn is_one_constant(&self) -> bool {
-        self.node_size == 1 && self.vectors.is_none()
+    /// That of the entries of `a`, if smoothing may go by it. Leaving out weak links keeps only one
+    /// constant as smooth as it was.
+    pub(super) fn strength_in<'a>(
+        &self,
+        stream: Stream,
+        a: &'a DeviceCsr<T>,
+    ) -> Result<Option<Strength<'a, T>>> {
+        let is_one_constant = self.node_size == 1 && self.vectors.is_none();
+        is_one_constant.then(|| Strength::of(stream, a)).transpose()
     }
 
     /// The tentative prolongator, and the coarse modes of which it makes these.

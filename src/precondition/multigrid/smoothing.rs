@@ -22,15 +22,11 @@ pub(super) struct Smoothing {
 }
 
 impl Smoothing {
-    /// One that leaves out the links on which a row of `a` does not depend. That keeps only a
-    /// constant as smooth as it was.
-    pub(super) fn filtered<T: Scalar>(stream: Stream, a: &DeviceCsr<T>) -> Result<Self> {
-        let needed = Strength::of(stream, a)?.needed_entries()?;
-        if needed.count() == a.nnz() {
-            return Ok(Self::default());
-        }
-        let (pattern, _) = needed.gather::<T>(stream, &a.pattern, None)?;
-        Ok(Self { filter: Some((needed.into(), pattern.into())), ..Self::default() })
+    /// With a matrix's `strength`, it leaves out the links on which a row does not depend.
+    pub(super) fn new<T: Scalar>(strength: Option<Strength<'_, T>>) -> Result<Self> {
+        let needed = strength.map_or(Ok(None), |strength| strength.needed_entries())?;
+        let filter = needed.map(|(marks, pattern)| (marks.into(), pattern.into()));
+        Ok(Self { filter, ..Self::default() })
     }
 
     pub(super) fn apply<T: Scalar>(

@@ -2,7 +2,7 @@
 
 use super::row_teams::in_teams;
 use crate::error::Result;
-use crate::formats::DeviceCsr;
+use crate::formats::{DeviceCsr, Pattern};
 use crate::kernels::precondition::multigrid::strength as kernel;
 use crate::primitives::Marks;
 use crate::runtime::{Buffer, Stream};
@@ -26,13 +26,18 @@ impl<'a, T: Scalar> Strength<'a, T> {
     }
 
     /// The links on which both nodes depend. No node has more than a few hundred.
-    pub(super) fn strong_links(&self) -> Result<Marks> {
-        self.mark(true)
+    pub(super) fn strong_links(&self) -> Result<Pattern> {
+        Ok(self.mark(true)?.gather::<T>(self.stream, &self.graph.pattern, None)?.0)
     }
 
-    /// The diagonal, and the links on which each row depends.
-    pub(super) fn needed_entries(&self) -> Result<Marks> {
-        self.mark(false)
+    /// The diagonal and the links on which each row depends, unless those are all entries.
+    pub(super) fn needed_entries(&self) -> Result<Option<(Marks, Pattern)>> {
+        let needed = self.mark(false)?;
+        if needed.count() == needed.len() {
+            return Ok(None);
+        }
+        let (pattern, _) = needed.gather::<T>(self.stream, &self.graph.pattern, None)?;
+        Ok(Some((needed, pattern)))
     }
 
     fn mark(&self, only_strong: bool) -> Result<Marks> {
