@@ -4,7 +4,8 @@
         cargo bench --bench suite -- '^(to_gebsr|compress|spmv_csr)/'
     python3 benches/scipy_peer.py target/suite/targets.tsv
 
-The set `algebra` works alike, and leaves algebra.tsv.
+The sets `algebra` and `solvers` work alike, and leave algebra.tsv and solvers.tsv. For the second,
+filter by 'chosen' and install pyamg, whose smoothed aggregation is the peer.
 
 scipy runs on one core, and sorts the rows of its results, as this crate does. Padding a matrix to whole blocks and zeroing the entries that
 eliminate_zeros drops are not timed.
@@ -20,6 +21,7 @@ from pathlib import Path
 import numpy as np
 import scipy.io
 import scipy.sparse
+import scipy.sparse.linalg
 
 SAMPLES = 3
 Csr = scipy.sparse.csr_matrix
@@ -97,7 +99,23 @@ def permute(matrix: Csr) -> float:
     return sorted_result(lambda: matrix[order][:, order])
 
 
-NAMESAKES = (to_gebsr, compress, spmv_csr, mul_sparse, submatrix, triangle, stack, permute)
+def solve(matrix: Csr, _: str) -> float:
+    import pyamg  # Only this set needs it.
+
+    is_symmetric = abs(matrix - matrix.T).max() < 1e-12 * abs(matrix).max()
+    method = scipy.sparse.linalg.cg if is_symmetric else scipy.sparse.linalg.bicgstab
+    blocks = matrix.tobsr()  # It tells pyamg of nodes with several unknowns.
+
+    def set_up_and_solve(_: None) -> None:
+        symmetry = "hermitian" if is_symmetric else "nonsymmetric"
+        nodes = blocks if blocks.blocksize == (3, 3) else matrix
+        cycle = pyamg.smoothed_aggregation_solver(nodes, symmetry=symmetry).aspreconditioner()
+        assert method(matrix, np.ones(matrix.shape[0]), rtol=1e-8, M=cycle)[1] == 0
+
+    return median_seconds(set_up_and_solve)
+
+
+NAMESAKES = (to_gebsr, compress, spmv_csr, mul_sparse, submatrix, triangle, stack, permute, solve)
 PEERS = {peer.__name__: peer for peer in NAMESAKES} | {"sum": add}
 
 
@@ -124,9 +142,9 @@ def main():
             ratios.setdefault(operation, []).append(theirs / ours)
             print(f"|{case}|{1e3 * ours:.1f}|{1e3 * theirs:.1f}|{theirs / ours:.2f}x|", flush=True)
 
-    print("\n|operation|geometric mean vs scipy|worst|target|\n|-|-|-|-|")
+    print("\n|operation|geometric mean vs scipy|worst|\n|-|-|-|")
     for operation, values in ratios.items():
-        print(f"|{operation}|{statistics.geometric_mean(values):.2f}x|{min(values):.2f}x|1x|")
+        print(f"|{operation}|{statistics.geometric_mean(values):.2f}x|{min(values):.2f}x|")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,9 @@
 //! Preconditioners: cheap approximations of a matrix's inverse, set up on the device.
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/multigrid.md")]
+struct Manual;
+
 mod block_jacobi;
 mod colouring;
 mod factors;
