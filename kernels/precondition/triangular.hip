@@ -7,7 +7,6 @@
 
 // The levels that are in flight. A slice takes as long to load as several levels take to finish.
 constexpr u32 LEVELS_AHEAD = 16;
-constexpr bool USES_GATES = true;
 
 // The values are negated, so that a row only adds. `inverses` is by row, and `scales` by position.
 // Both are null for a unit diagonal.
@@ -80,7 +79,7 @@ FN void solve_slice(Slices slices, u32 slice, System system, Sides sides, u32 co
   round.load(system, head, start, 0, count);
   Value sum = leads ? sides.given(sides.element(unknown, column)) : Value{};
 
-  if (USES_GATES && head.gate != PADDING) {
+  if (head.gate != PADDING) {
     while (vote(peek(results + u64(head.gate) * VALUE_WORDS) == 0)) pause();
   }
   sum = round.add_to(sum, results);

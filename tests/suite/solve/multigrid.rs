@@ -1,5 +1,6 @@
 //! Multigrid, judged by the iterations that it leaves and by the sizes of its levels.
 
+use fastrand::Rng;
 use gpusparse::precondition::{Modes, Multigrid};
 use gpusparse::solve::{BiCgStab, Cg, LinearMap, Reason, Solver};
 use gpusparse::{
@@ -7,7 +8,7 @@ use gpusparse::{
 };
 
 use super::problems::{diffusion, faces, lattice, network, random_graph};
-use super::{assert_solved, failure, grid, laplacian, neumann, random_vector};
+use super::{assert_solved, failure, grid, laplacian, neumann, random_vector, residual};
 use crate::support::checks::assert_bits;
 use crate::support::reference::{Matrix, modulus, number};
 
@@ -187,6 +188,37 @@ fn a_refresh_follows_the_values_and_one_that_fails_changes_nothing() -> Result<(
     assert!(matches!(multigrid.refresh(&(&a * f64::NAN)), Err(Error::BadPivot { row: 0, .. })));
     assert_bits("the image", &image(&multigrid, &x)?.to_vec()?, &last);
     assert_bits("the image", &image(&old, &x)?.to_vec()?, &before.to_vec()?);
+    Ok(())
+}
+
+/// Links of any sign and of sizes far apart, which go one way or both, on nodes with any modes.
+#[test]
+fn any_matrix_whose_diagonal_dominates_is_solved() -> Result<()> {
+    for seed in 0..12 {
+        let rng = &mut Rng::with_seed(seed);
+        let (node_size, both_ways) = (rng.usize(1..=3), rng.bool());
+        let side = node_size * rng.usize(130 / node_size + 1..260 / node_size);
+        let mut entries: Vec<_> = (0..side).map(|i| (i, i, 1e-3)).collect();
+        for _ in 0..rng.usize(side / 2..4 * side) {
+            let (i, j, size) = (rng.usize(..side), rng.usize(..side), 10_f64.powi(rng.i32(-2..3)));
+            let value = if rng.u8(..4) == 0 { size } else { -size };
+            entries.extend([(i, j, value), (i, i, size)]);
+            entries.extend([(j, i, value), (j, j, size)].into_iter().filter(|_| both_ways));
+        }
+        let modes = match rng.usize(0..4) {
+            0 => Modes::constants(node_size),
+            count => Modes::new(
+                node_size,
+                &DeviceMatrix::from_elements((side, count), random_vector(side * count)?)?,
+            ),
+        }?;
+        println!("seed {seed}: {modes:?}");
+        let matrix = Matrix::new((side, side), entries);
+        let (a, mut x) = (upload(&matrix)?, DeviceVector::zeros(side)?);
+        let b = a.mul_vec(&random_vector(side)?)?;
+        let report = Solver::with_modes(&a, &modes)?.tolerance(1e-3).solve(&b, &mut x)?;
+        assert!(residual(&matrix, &b, &x)? <= 1.01e-3, "{report}");
+    }
     Ok(())
 }
 
