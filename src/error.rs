@@ -219,6 +219,22 @@ pub enum Error {
         cause: Mismatch,
     },
 
+    /// One of the ranks that share a matrix has failed. All of them get this same error.
+    #[error("on rank {rank}: {message}")]
+    OnRank {
+        /// The lowest such rank.
+        rank: usize,
+        /// That of its own error.
+        message: String,
+    },
+
+    /// Distributed operands do not go together, or their communicator cannot be used.
+    #[error("cannot work across ranks: {reason}")]
+    Communicator {
+        /// Why not.
+        reason: &'static str,
+    },
+
     /// A text is not the name of a device.
     #[error("`{name}` is not a device name: use cpu, gpu, cuda:N or hip:N")]
     UnknownDevice {

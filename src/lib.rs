@@ -22,9 +22,14 @@ mod product;
 
 pub mod algebra;
 
+mod ranks;
+
 pub mod precondition;
 
 pub mod solve;
+
+#[cfg(feature = "mpi")]
+pub mod distributed;
 
 mod interop;
 

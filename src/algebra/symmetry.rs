@@ -1,13 +1,8 @@
 //! Comparing a matrix with another, or with its transpose.
 
-use num_traits::Float;
-
 use crate::error::{Result, or_panic};
 use crate::formats::DeviceCsr;
 use crate::scalar::Scalar;
-
-/// Assembly in another order leaves the two triangles so many roundings apart.
-const SYMMETRY_ROUNDINGS: f64 = 64.0;
 
 /// As in sprs, a stored zero differs from no entry, and NaN equals nothing: `compress(0.0)` removes the
 /// zeros first. Each method may fail with [`Error::OutOfMemory`](crate::Error::OutOfMemory).
@@ -39,12 +34,6 @@ impl<T: Scalar> DeviceCsr<T> {
     /// Whether the matrix equals its conjugate transpose.
     pub fn is_hermitian(&self) -> Result<bool> {
         Ok(self.shape().0 == self.shape().1 && self.equals(&self.adjoint()?)?)
-    }
-
-    /// Whether a square matrix of this Frobenius `norm` is Hermitian but for rounding.
-    pub(crate) fn is_nearly_hermitian(&self, norm: T::Real) -> Result<bool> {
-        let skew = Self::linear_combination(T::one(), self, -T::one(), &self.adjoint()?)?;
-        Ok(skew.norm_frobenius()? <= T::real(SYMMETRY_ROUNDINGS) * T::Real::epsilon() * norm)
     }
 }
 

@@ -6,6 +6,7 @@ use std::ops::Deref;
 use crate::error::{Error, Result};
 use crate::formats::{DeviceCsr, DeviceVector, Shape};
 use crate::product::{Internal, Operator};
+use crate::ranks::{Ranks, Split};
 use crate::scalar::Scalar;
 
 /// A linear function of a vector: what a Krylov method needs of a matrix or a preconditioner.
@@ -31,6 +32,17 @@ pub trait LinearMap<T: Scalar, Kind = ()> {
         Ok(Box::new(Plain::<_, IsOperator>::new(Box::new(adjoint))))
     }
 
+    /// `apply`, for a caller that will have the ranks agree on errors.
+    #[doc(hidden)]
+    fn apply_in_step(
+        &self,
+        x: &DeviceVector<T>,
+        y: &mut DeviceVector<T>,
+        _: Internal,
+    ) -> Result<()> {
+        self.apply(x, y)
+    }
+
     #[doc(hidden)]
     fn entries(&self, _: Internal) -> Option<Result<DeviceCsr<T>>> {
         None
@@ -52,6 +64,15 @@ pub enum Nature<'a, T> {
     /// It multiplies by these factors, which a solver can do in passing.
     Diagonal(&'a DeviceVector<T>),
     Identity,
+    /// These ranks apply it together, each to its part of a vector.
+    Shared(Ranks),
+}
+
+impl<T> Nature<'_, T> {
+    /// That of one of this crate's maps that works on these ranks.
+    pub(crate) fn on(ranks: Ranks) -> Self {
+        if ranks.is_alone() { Self::Repeatable } else { Self::Shared(ranks) }
+    }
 }
 
 /// The `Kind` of every [`Operator`].
@@ -72,6 +93,29 @@ impl<T: Scalar, A: Operator<T> + ?Sized> LinearMap<T, IsOperator> for A {
 
     fn nature(&self, _: Internal) -> Nature<'_, T> {
         self.own_entries(Internal).map_or(Nature::Unknown, |_| Nature::Repeatable)
+    }
+}
+
+impl<T: Scalar> LinearMap<T> for Split<T> {
+    fn shape(&self) -> Option<(usize, usize)> {
+        Some(self.own.shape())
+    }
+
+    fn apply(&self, x: &DeviceVector<T>, y: &mut DeviceVector<T>) -> Result<()> {
+        self.ranks().together(|| self.apply_in_step(x, y, Internal))
+    }
+
+    fn apply_in_step(
+        &self,
+        x: &DeviceVector<T>,
+        y: &mut DeviceVector<T>,
+        _: Internal,
+    ) -> Result<()> {
+        self.multiply((T::one(), x), (T::zero(), y), None)
+    }
+
+    fn nature(&self, _: Internal) -> Nature<'_, T> {
+        Nature::on(self.ranks())
     }
 }
 
@@ -104,6 +148,15 @@ impl<T: Scalar, Kind, Pointer: Deref<Target: LinearMap<T, Kind>>> LinearMap<T>
 
     fn apply(&self, x: &DeviceVector<T>, y: &mut DeviceVector<T>) -> Result<()> {
         Pointer::Target::apply(&self.0, x, y)
+    }
+
+    fn apply_in_step(
+        &self,
+        x: &DeviceVector<T>,
+        y: &mut DeviceVector<T>,
+        internal: Internal,
+    ) -> Result<()> {
+        Pointer::Target::apply_in_step(&self.0, x, y, internal)
     }
 
     fn adjoint_map(&self) -> Result<Box<dyn LinearMap<T> + '_>> {

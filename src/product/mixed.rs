@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use super::operands::{Multiply, Product, Step};
-use super::operator::multiply;
-use super::optimized::{Aid, Optimized, OptimizedFormat, Storage};
+use super::operands::{Multiply, Product};
+use super::optimized::{Optimized, OptimizedFormat};
 use crate::error::Result;
 use crate::formats::{DeviceCsr, DeviceVector, begin};
 use crate::runtime::{Device, Stream};
@@ -33,11 +32,6 @@ impl<T: Scalar> MixedPrecision<T> {
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn new(matrix: &DeviceCsr<T::Single>) -> Result<Self> {
         matrix.optimize().map(Self)
-    }
-
-    /// The matrix as it is.
-    pub(crate) fn in_csr(matrix: &DeviceCsr<T::Single>) -> Self {
-        Self(Optimized::new(matrix, Storage::Csr(matrix.clone(), Aid::None)))
     }
 
     /// Takes new values.
@@ -84,21 +78,6 @@ impl<T: Scalar> MixedPrecision<T> {
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn diagonal(&self) -> Result<DeviceVector<T>> {
         self.0.diagonal()?.cast()
-    }
-
-    /// `y = alpha * A * x + beta * z + gamma * x` in one pass, for a square matrix.
-    pub(crate) fn step(
-        &self,
-        [alpha, beta, gamma]: [f64; 3],
-        x: &DeviceVector<T>,
-        z: &DeviceVector<T>,
-        y: &mut DeviceVector<T>,
-    ) -> Result<()> {
-        let (stream, shape) = (self.begin("step")?, self.shape());
-        assert_eq!([shape.1, x.len(), z.len(), y.len()], [shape.0; 4]);
-        let step = Step { z: z.values.view(), gamma: T::real(gamma) };
-        let [alpha, beta] = [alpha, beta].map(|factor| T::from(T::real(factor)));
-        multiply(stream, (self, shape), 1, (alpha, x), (beta, y), Some(step))
     }
 
     pub(super) fn begin(&self, operation: &str) -> Result<Stream> {

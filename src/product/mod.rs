@@ -13,7 +13,7 @@ mod spmv;
 mod stencil;
 
 pub use mixed::MixedPrecision;
-pub(crate) use operands::{Multiply, Product};
+pub(crate) use operands::{Multiply, Product, Step};
 pub(crate) use operator::Internal;
 pub use operator::Operator;
 pub(crate) use operator::multiply;

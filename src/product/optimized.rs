@@ -75,6 +75,11 @@ impl<T: Scalar> Optimized<T> {
         Self { shape: csr.shape(), entries: csr.nnz(), device: csr.device(), storage, source }
     }
 
+    /// The matrix as it is.
+    pub(crate) fn in_csr(csr: &DeviceCsr<T>) -> Self {
+        Self::new(csr, Storage::Csr(csr.clone(), Aid::None))
+    }
+
     /// The format that was chosen.
     pub fn format(&self) -> OptimizedFormat {
         match &self.storage {

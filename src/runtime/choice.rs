@@ -12,6 +12,8 @@ use crate::error::{Error, Result, SetupError};
 
 type Found<T> = Result<T, SetupError>;
 
+static CURRENT: OnceLock<Device> = OnceLock::new();
+
 impl Device {
     /// The device that uploads go to: the one that `GPUSPARSE_DEVICE` names, else the first usable
     /// discrete GPU, else an integrated one, else the CPU. The choice is made once per process.
@@ -23,19 +25,19 @@ impl Device {
     /// [`Error::UnknownDevice`] or [`Error::Setup`] if the named device cannot be used. There is
     /// no fallback from a named device.
     pub fn current() -> Result<Self> {
-        static CURRENT: OnceLock<Device> = OnceLock::new();
-        if let Some(&device) = CURRENT.get() {
-            return Ok(device);
+        match CURRENT.get() {
+            Some(&device) => Ok(device),
+            None => Ok(make_current(named()?.unwrap_or_else(best_device))),
         }
-        let named = std::env::var_os("GPUSPARSE_DEVICE")
-            .filter(|name| !name.is_empty())
-            .map(|name| name.to_string_lossy().parse::<Self>())
-            .transpose()?;
-        Ok(*CURRENT.get_or_init(|| {
-            let device = named.unwrap_or_else(best_device);
-            log::info!("using {device}: {}", device.description());
-            device
-        }))
+    }
+
+    /// The device of a process that is this `turn` among those of its machine. It becomes the current
+    /// one, unless that has been chosen.
+    #[cfg(feature = "mpi")]
+    pub(crate) fn in_turn(turn: usize) -> Result<Self> {
+        let gpus = || usable_gpus().filter(is_discrete);
+        let in_turn = || gpus().nth(turn % gpus().count().max(1)).map_or_else(Self::current, Ok);
+        named()?.map_or_else(in_turn, Ok).inspect(|&device| _ = make_current(device))
     }
 
     /// Every usable device: AMD GPUs, NVIDIA GPUs, then the CPU.
@@ -64,6 +66,19 @@ impl Device {
     }
 }
 
+fn named() -> Result<Option<Device>> {
+    let name = std::env::var_os("GPUSPARSE_DEVICE").filter(|name| !name.is_empty());
+    name.map(|name| name.to_string_lossy().parse()).transpose()
+}
+
+/// Returns the current device, which is another if one was there first.
+fn make_current(device: Device) -> Device {
+    *CURRENT.get_or_init(|| {
+        log::info!("using {device}: {}", device.description());
+        device
+    })
+}
+
 impl FromStr for Device {
     type Err = Error;
 
@@ -74,10 +89,7 @@ impl FromStr for Device {
         match name.trim().to_lowercase().as_str() {
             "cpu" => Ok(Self::cpu()),
             #[cfg(feature = "test-hooks")]
-            "mock" => {
-                static MOCK: OnceLock<Device> = OnceLock::new();
-                Ok(*MOCK.get_or_init(|| super::backends::mock::Mock::create().device))
-            }
+            "mock" => Ok(super::backends::mock::Mock::named().device),
             "gpu" => Ok(best_gpu()?),
             "sim32" => Ok(simulator(32)?),
             "sim64" => Ok(simulator(64)?),

@@ -106,7 +106,6 @@ impl Stream {
 
     /// This thread's other stream, for work that should overlap with this one's. Each waits for the
     /// other only where they use the same buffer.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no operation overlaps its work yet"))]
     pub(crate) fn second(self) -> Result<Self> {
         self.device.lease(true)
     }

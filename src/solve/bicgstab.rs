@@ -55,7 +55,7 @@ impl<T: Scalar> Krylov<T> for BiCgStab {
 impl<T: Scalar> Vectors<T> {
     fn turn(&mut self, system: System<'_, T>, passes: &mut Passes) -> Result<()> {
         let Self { r, p, v, y, .. } = self;
-        let (launch, pass) = passes.next(r.len(), Leaves::Scalars);
+        let (launch, pass) = passes.next(r.len(), Leaves::Scalars)?;
         // SAFETY: every vector has the pass's length.
         unsafe {
             kernel::turn(
@@ -76,7 +76,7 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
         y.finish(system, p)?;
         apply(system.a, y.or(p), v)?;
         passes.inner_products(shadow, v)?;
-        let (launch, pass) = passes.next(r.len(), Leaves::Scalars);
+        let (launch, pass) = passes.next(r.len(), Leaves::Scalars)?;
         // SAFETY: every vector has the pass's length.
         unsafe {
             kernel::descend(launch, pass, &v.values, r.unshared(stream)?, z.scaling(system)?)
@@ -85,7 +85,7 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
         z.finish(system, r)?;
         apply(system.a, z.or(r), t)?;
         passes.inner_products(t, r)?;
-        let (launch, pass) = passes.next(r.len(), Leaves::Both);
+        let (launch, pass) = passes.next(r.len(), Leaves::Both)?;
         let (y, r, x) = (&y.or(p).values, r.unshared(stream)?, x.unshared(stream)?);
         // SAFETY: as above.
         unsafe { kernel::stabilise(launch, pass, y, z.view(), &t.values, &shadow.values, r, x) }?;

@@ -8,7 +8,6 @@ use super::system::{System, apply};
 use crate::error::Result;
 use crate::formats::DeviceVector;
 use crate::kernels::solve::cg as kernel;
-use crate::runtime::Stream;
 use crate::scalar::Scalar;
 
 /// A system is small if it has unknowns for less than this part of the device's threads.
@@ -58,14 +57,19 @@ impl<T: Scalar> Vectors<T> {
         passes.inner_products(&self.r, &self.q)
     }
 
-    /// On a small system, two launches in each iteration would cost more than they spare in the last.
-    fn arrive(&mut self, stream: Stream, passes: &mut Passes) -> Result<()> {
-        if self.x.len() < stream.tuning().busy_threads / SMALL_PART {
+    /// On a small system, two launches in each iteration would cost more than they spare in the last. So
+    /// would a further sum over ranks.
+    fn arrive(
+        &mut self,
+        System { stream, ranks, .. }: System<'_, T>,
+        passes: &mut Passes,
+    ) -> Result<()> {
+        if !ranks.is_alone() || self.x.len() < stream.tuning().busy_threads / SMALL_PART {
             return Ok(());
         }
         // The second finds the method as the first left it, and so only tells a replay if it is done.
         [self.x.len(), 1].into_iter().try_for_each(|len| {
-            let (launch, pass) = passes.next(len, Leaves::Scalars);
+            let (launch, pass) = passes.next(len, Leaves::Scalars)?;
             // SAFETY: both vectors have at least the pass's length.
             unsafe { kernel::arrive(launch, pass, &self.p.values, self.x.unshared(stream)?) }
         })
@@ -73,7 +77,7 @@ impl<T: Scalar> Vectors<T> {
 
     fn turn(&mut self, system: System<'_, T>, passes: &mut Passes) -> Result<()> {
         let (Self { x, r, p, q }, stream) = (self, system.stream);
-        let (launch, pass) = passes.next(r.len(), Leaves::Scalars);
+        let (launch, pass) = passes.next(r.len(), Leaves::Scalars)?;
         let z = if system.is_fused() { r } else { q };
         // SAFETY: every vector has the pass's length.
         unsafe {
@@ -94,13 +98,13 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
         let Self { r, p, q, .. } = self;
         apply(system.a, p, q)?;
         passes.inner_products(p, q)?;
-        let (launch, pass) = passes.next(r.len(), Leaves::Both);
+        let (launch, pass) = passes.next(r.len(), Leaves::Both)?;
         // SAFETY: every vector has the pass's length.
         unsafe {
             kernel::descend(launch, pass, &q.values, system.diagonal(), r.unshared(system.stream)?)
         }?;
         if !system.is_fused() {
-            self.arrive(system.stream, passes)?;
+            self.arrive(system, passes)?;
             self.precondition(system, passes)?;
         }
         self.turn(system, passes)

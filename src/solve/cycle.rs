@@ -43,7 +43,7 @@ pub(super) fn run<T: Scalar, I: Iteration<T>>(
 ) -> Result<(Progress, DeviceVector<T>)> {
     let (stream, mut seen) = (system.stream, control.progress);
     let most = state.0.most_iterations().min(control.limit as usize);
-    let queues_ahead = !waits_for_each && stream.tuning().queues_ahead;
+    let queues_ahead = !waits_for_each && system.ranks.is_alone() && stream.tuning().queues_ahead;
     let replays = queues_ahead && system.is_repeatable();
     let iterations = if replays { ROUND_ITERATIONS } else { 1 };
     let round = |(method, passes): &mut (I, Passes)| {
@@ -74,6 +74,7 @@ pub(super) fn run<T: Scalar, I: Iteration<T>>(
         while let Some(next) = at(seen.iteration + 1) {
             (seen, goes_on) = (next, note(next) && goes_on);
         }
+        goes_on = if waits_for_each { system.ranks.all(goes_on)? } else { goes_on };
     }
     let (method, passes) = replay.state();
     Ok((seen, method.solution(system, passes)?))

@@ -16,7 +16,8 @@ use super::watch::Watch;
 use crate::error::{Error, Reason, Result};
 use crate::formats::DeviceVector;
 use crate::kernels::solve::pass::{self as stop, Control, Progress};
-use crate::precondition::LinearMap;
+use crate::product::Internal;
+use crate::ranks::{Ranks, SystemVector};
 use crate::scalar::Scalar;
 
 /// A cycle that aims for less than this part of the tolerance is not misled by the same rounding again.
@@ -50,6 +51,7 @@ pub(super) trait Krylov<T: Scalar> {
 #[derive(Clone, Copy)]
 pub(super) struct Aim {
     pub(super) tolerance: f64,
+    pub(super) unknowns: usize,
     pub(super) b_norm: f64,
     /// The largest estimate of any cycle.
     pub(super) matrix_norm: f64,
@@ -68,7 +70,7 @@ impl<T: Scalar> Iterate<T> {
         let mut r = system.zeros(b.len())?;
         apply(system.a, &x, &mut r)?;
         r.axpby(T::one(), b, -T::one())?;
-        Ok(Self { x, residual: r.norm()?.into(), r })
+        Ok(Self { x, residual: system.norm(&r)?, r })
     }
 }
 
@@ -87,19 +89,33 @@ impl Outcome {
     }
 }
 
+/// Gives `work` the ranks that share `b` and `x` and this one's parts of them. All get the same result.
+pub(super) fn on_parts<T: Scalar, V: SystemVector<T>>(
+    b: &V,
+    x: &mut V,
+    work: impl FnOnce(Ranks, &DeviceVector<T>, &mut DeviceVector<T>) -> Result<Outcome>,
+) -> Result<Report> {
+    let (ranks, b) = b.part(Internal);
+    let outcome = ranks.together(|| {
+        ranks.check_same(x.part(Internal).0)?;
+        work(ranks, b, x.part_mut(Internal))
+    });
+    outcome?.into_result()
+}
+
 pub(super) fn solve_square<T: Scalar>(
     method: &impl Krylov<T>,
     settings: Settings,
-    (a, m): (&dyn LinearMap<T>, &dyn LinearMap<T>),
+    system: System<'_, T>,
     b: &DeviceVector<T>,
     x: &mut DeviceVector<T>,
     callback: Callback<'_>,
 ) -> Result<Outcome> {
-    let shape = a.shape().unwrap_or((b.len(), b.len()));
+    let shape = system.a.shape().unwrap_or((b.len(), b.len()));
     Error::check_square("this method, unlike `Lsmr`,", shape)?;
-    let of_m = m.shape().unwrap_or(shape);
+    let of_m = system.m.shape().unwrap_or(shape);
     Error::check_shapes("precondition with each other", shape, of_m, of_m == shape)?;
-    solve(method, settings, System { stream: b.begin("solve")?, a, m }, b, x, callback)
+    solve(method, settings, system, b, x, callback)
 }
 
 pub(super) fn solve<T: Scalar, K: Krylov<T>>(
@@ -114,12 +130,20 @@ pub(super) fn solve<T: Scalar, K: Krylov<T>>(
     Error::check_size("the length of b", rows, b.len())?;
     Error::check_size("the length of x", cols, x.len())?;
     b.device().check_same(x.device())?;
-    let aim = Aim {
-        tolerance: settings.tolerance::<T>()?,
-        b_norm: b.norm()?.into(),
-        matrix_norm: 0.0,
-        iterations_left: settings.max_iterations(cols),
-    };
+    let (tolerance, unknowns) = (settings.tolerance::<T>()?, system.ranks.sum(cols)?);
+    let iterations_left = settings.max_iterations(unknowns);
+    let asked = system.ranks.gather(&[[
+        tolerance.to_bits(),
+        iterations_left as u64,
+        callback.is_some().into(),
+    ]])?;
+    if asked.iter().any(|other| other[..2] != asked[0][..2]) {
+        return Err(Error::Communicator {
+            reason: "the ranks differ in their tolerance or their limit",
+        });
+    }
+    let aim =
+        Aim { tolerance, unknowns, b_norm: system.norm(b)?, matrix_norm: 0.0, iterations_left };
     if aim.b_norm == 0.0 {
         x.fill(T::zero())?;
         let report = Report { history: vec![0.0], method: method.name(), ..Report::default() };
@@ -128,7 +152,8 @@ pub(super) fn solve<T: Scalar, K: Krylov<T>>(
 
     let mut at = Iterate::at(system, b, x.clone())?;
     let watch = Watch::new(at.residual / aim.b_norm, settings.patience, callback);
-    let mut run = Run { method, system, aim, watch };
+    let has_callback = asked.iter().any(|other| other[2] != 0);
+    let mut run = Run { method, system, aim, watch, has_callback };
     let failure = run.reduce(b, &mut at)?;
     // Where no cycle has changed it, this is still a clone of `x`.
     if !Arc::ptr_eq(&x.values, &at.x.values) {
@@ -150,6 +175,8 @@ struct Run<'a, 'b, T, K> {
     system: System<'a, T>,
     aim: Aim,
     watch: Watch<'b>,
+    /// On any rank.
+    has_callback: bool,
 }
 
 impl<T: Scalar, K: Krylov<T>> Run<'_, '_, T, K> {
@@ -187,7 +214,7 @@ impl<T: Scalar, K: Krylov<T>> Run<'_, '_, T, K> {
             self.aim.iterations_left -= end.iteration as usize;
             let next = Iterate::at(self.system, b, x)?;
             // A column with no entry would hide its element from the residual.
-            if next.residual.is_finite() && next.x.norm_inf()?.is_finite() {
+            if next.residual.is_finite() && self.system.ranks.all(next.x.norm_inf()?.is_finite())? {
                 *at = next;
             } else if !matches!(end.stop(), stop::SINGULAR | stop::NOT_FINITE) {
                 end.stop = stop::BROKE_DOWN as u32;
@@ -210,14 +237,17 @@ impl<T: Scalar, K: Krylov<T>> Run<'_, '_, T, K> {
             goal: (aim.tolerance * aim.b_norm).max(epsilon * at.residual) / size,
             limit: aim.iterations_left.min(u32::MAX as usize - 1) as u64,
         };
-        let mut passes = Passes::new::<T>(system.stream, control)?;
+        let mut passes = Passes::new(system, control)?;
         let r = at.r.scaled(T::from(T::real(size.recip())))?;
         let vectors = self.method.start(system, &mut passes, r, aim)?;
-        let (waits_for_each, watch) = (self.watch.has_callback(), &mut self.watch);
+        let (waits_for_each, watch) = (self.has_callback, &mut self.watch);
         let (end, mut x) =
             cycle::run(system, (vectors, passes), control, waits_for_each, |progress| {
                 watch.note(progress.residual * size / aim.b_norm)
             })?;
+        if waits_for_each && !system.ranks.all(watch.objection != Some(Reason::Stopped))? {
+            watch.objection = Some(Reason::Stopped);
+        }
         x.axpby(T::one(), &at.x, T::from(T::real(size)))?;
         Ok((Progress { residual: end.residual * size, ..end }, x))
     }

@@ -54,6 +54,8 @@ pub(super) struct Vectors<T> {
     kept: Option<Buffer<T>>,
     parts: Buffer<Sums>,
     products: Buffer<Sums>,
+    /// The iterations so far, where none is replayed.
+    made: usize,
     small: Arnoldi,
 }
 
@@ -116,12 +118,12 @@ impl<T: Scalar> Krylov<T> for Gmres {
         aim: Aim,
     ) -> Result<Vectors<T>> {
         let (stream, len) = (system.stream, r.len());
-        let steps = self.restart.min(len).min(aim.iterations_left);
+        let steps = self.restart.min(aim.unknowns).min(aim.iterations_left);
         let (mut basis, mut small) =
             (Buffer::grid(stream, steps + 1, len)?, Arnoldi::new(stream, steps)?);
         basis.view_mut().part(0..len).copy_from(stream, r.values.view())?;
         passes.inner_products(&r, &r)?;
-        let (launch, pass) = passes.next(1, Leaves::Scalars);
+        let (launch, pass) = passes.next(1, Leaves::Scalars)?;
         // SAFETY: the small problem has its room.
         unsafe { kernel::start::<T>(launch, pass, &mut small) }?;
         Ok(Vectors {
@@ -133,7 +135,8 @@ impl<T: Scalar> Krylov<T> for Gmres {
             w: system.zeros(len)?,
             kept: self.is_flexible.then(|| Buffer::grid(stream, steps, len)).transpose()?,
             parts: Buffer::grid(stream, steps + 1, passes.stretches_of(len).count)?,
-            products: Buffer::new(stream, steps + 1)?,
+            products: Buffer::zeros(stream, steps + 1)?,
+            made: 0,
             v: r,
             basis,
             small,
@@ -143,14 +146,15 @@ impl<T: Scalar> Krylov<T> for Gmres {
 
 impl<T: Scalar> Iteration<T> for Vectors<T> {
     fn iterate(&mut self, system: System<'_, T>, passes: &mut Passes) -> Result<()> {
-        let (Self { v, z, w, basis, kept, parts, products, small }, stream) = (self, system.stream);
+        let (Self { v, z, w, basis, kept, parts, products, made, small }, stream) =
+            (self, system.stream);
         z.finish(system, v)?;
         apply(system.a, z.or(v), w)?;
         let (len, w) = (v.len(), &w.values);
         let stretches = passes.stretches_of(len).count;
         // SAFETY: every vector has the passes' length, and the method stops before the basis is full.
         unsafe {
-            let (launch, pass) = passes.next(len, Leaves::Nothing);
+            let (launch, pass) = passes.next(len, Leaves::Nothing)?;
             let (all, kept) = (basis_of(Some(basis), len), basis_of(kept.as_mut(), len));
             kernel::project(
                 launch,
@@ -163,7 +167,7 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
                 stretches,
                 &mut *parts,
             )?;
-            let pass = passes.next(1, Leaves::Nothing).1;
+            let pass = passes.next(1, Leaves::Nothing)?.1;
             kernel::join_parts::<T>(
                 stream.groups(products.len()),
                 pass,
@@ -171,10 +175,13 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
                 stretches,
                 &mut *products,
             )?;
-            let (launch, pass) = passes.next(1, Leaves::Scalars);
+            *made += 1;
+            let used = products.len().min(*made + 1);
+            passes.complete(products, used)?;
+            let (launch, pass) = passes.next(1, Leaves::Scalars)?;
             kernel::orthogonalise::<T>(launch, pass, &*products, &mut *small)?;
 
-            let (launch, pass) = passes.next(len, Leaves::Sums);
+            let (launch, pass) = passes.next(len, Leaves::Sums)?;
             kernel::extend(
                 launch,
                 pass,
@@ -184,7 +191,7 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
                 v.unshared(stream)?,
                 z.scaling(system)?,
             )?;
-            let (launch, pass) = passes.next(1, Leaves::Scalars);
+            let (launch, pass) = passes.next(1, Leaves::Scalars)?;
             kernel::rotate::<T>(launch, pass, small)
         }
     }
@@ -194,9 +201,9 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
         let (len, is_flexible) = (v.len(), kept.is_some());
         // SAFETY: the scalars count the columns that are done, each of which has its vector.
         unsafe {
-            let (launch, pass) = passes.next(1, Leaves::Nothing);
+            let (launch, pass) = passes.next(1, Leaves::Nothing)?;
             kernel::substitute::<T>(launch, pass, &mut *small)?;
-            let (launch, pass) = passes.next(len, Leaves::Nothing);
+            let (launch, pass) = passes.next(len, Leaves::Nothing)?;
             kernel::combine(
                 launch,
                 pass,

@@ -2,10 +2,12 @@
 
 use super::driver::{Outcome, solve_square};
 use super::settings::{Callback, Settings};
+use super::system::System;
 use super::{BiCgStab, Cg, Gmres, Minres};
 use crate::error::Result;
 use crate::formats::{DeviceCsr, DeviceVector};
 use crate::precondition::{BlockJacobi, Ic0, Identity, Ilu0, Jacobi, LinearMap, Modes, Multigrid};
+use crate::ranks::Part;
 use crate::scalar::Scalar;
 
 /// The factors of a larger matrix may take minutes, or more memory than the host has.
@@ -34,12 +36,14 @@ pub(super) enum Kind {
 
 impl Kind {
     /// For a square matrix whose Frobenius `norm` is finite.
-    pub(super) fn of<T: Scalar>(a: &DeviceCsr<T>, norm: T::Real) -> Result<Self> {
+    pub(super) fn of<T: Scalar>(a: &Part<T>, norm: f64) -> Result<Self> {
         if !a.is_nearly_hermitian(norm)? {
             return Ok(Self::General);
         }
-        let (diagonal, zero) = (a.diagonal()?.real_part()?, Some(T::real(0.0)));
-        let (is_positive, is_negative) = (diagonal.min()? > zero, diagonal.max()? < zero);
+        let (diagonal, zero) = (a.csr.diagonal()?.real_part()?, T::real(0.0));
+        let is_positive = a.ranks().all(diagonal.min()?.is_none_or(|least| least > zero))?;
+        let is_negative =
+            !is_positive && a.ranks().all(diagonal.max()?.is_none_or(|most| most < zero))?;
         Ok(if is_positive || is_negative {
             Self::PerhapsDefinite { is_negative }
         } else {
@@ -51,10 +55,13 @@ impl Kind {
         self == Self::PerhapsDefinite { is_negative: true }
     }
 
-    pub(super) fn ladder<T: Scalar>(self, a: &DeviceCsr<T>, has_modes: bool) -> Result<Vec<Rung>> {
+    pub(super) fn ladder<T: Scalar>(self, a: &Part<T>, has_modes: bool) -> Result<Vec<Rung>> {
         use {Aid::*, Method::*};
-        let restart =
-            Gmres((BASIS_BYTES / size_of::<T>() / a.shape().0.max(1)).clamp(10, LONG_RESTART));
+        let (rows, entries) = a.size()?;
+        let restart = Gmres(
+            (BASIS_BYTES / size_of::<T>() / rows.div_ceil(a.ranks().size()).max(1))
+                .clamp(10, LONG_RESTART),
+        );
         let mut rungs = match self {
             Self::PerhapsDefinite { .. } => {
                 vec![(Cg, Nodes), (Cg, Cholesky), (Minres, Moduli), (restart, Lu)]
@@ -64,9 +71,12 @@ impl Kind {
                 vec![(BiCgStab, Nodes), (BiCgStab, Lu), (restart, Lu), (restart, Nothing)]
             }
         };
-        if self != Self::Hermitian && (has_modes || a.shape().0 >= LEAST_MULTIGRID_ROWS) {
+        if self != Self::Hermitian && (has_modes || rows >= LEAST_MULTIGRID_ROWS) {
             let multigrid = (rungs[0].0, Levels { is_hermitian: self != Self::General });
-            rungs.insert(if has_modes || calls_for_multigrid(a)? { 0 } else { 1 }, multigrid);
+            rungs.insert(
+                if has_modes || calls_for_multigrid(a, entries)? { 0 } else { 1 },
+                multigrid,
+            );
         }
         rungs.extend((cfg!(feature = "faer") && suits_direct(a)).then_some((Gmres(10), Direct)));
         Ok(rungs.into_iter().map(|(method, aid)| Rung { method, aid }).collect())
@@ -74,17 +84,17 @@ impl Kind {
 }
 
 /// Whether `a` is large, and nearly annihilates a constant in most of its rows.
-fn calls_for_multigrid<T: Scalar>(a: &DeviceCsr<T>) -> Result<bool> {
-    if a.nnz() < LEAST_ENTRIES_FOR_MULTIGRID_FIRST {
+fn calls_for_multigrid<T: Scalar>(a: &Part<T>, entries: usize) -> Result<bool> {
+    if entries < LEAST_ENTRIES_FOR_MULTIGRID_FIRST {
         return Ok(false);
     }
-    let mut margins = a.diagonal()?.modulus()?;
-    margins.axpby(T::real(-1.0), &a.row_sums()?.modulus()?, T::real(SMALL_ROW_SUM))?;
-    Ok(margins.signs()?.sum()? > T::real(0.0))
+    let mut margins = a.csr.diagonal()?.modulus()?;
+    margins.axpby(T::real(-1.0), &a.csr.row_sums()?.modulus()?, T::real(SMALL_ROW_SUM))?;
+    Ok(a.ranks().sum(margins.signs()?.sum()?)? > T::real(0.0))
 }
 
-pub(super) fn suits_direct<T: Scalar>(a: &DeviceCsr<T>) -> bool {
-    a.shape().0 <= MOST_DIRECT_ROWS && a.nnz() <= MOST_DIRECT_ENTRIES
+pub(super) fn suits_direct<T: Scalar>(a: &Part<T>) -> bool {
+    a.ranks().is_alone() && a.rows() <= MOST_DIRECT_ROWS && a.csr.nnz() <= MOST_DIRECT_ENTRIES
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -105,20 +115,20 @@ impl Method {
     pub(super) fn solve<T: Scalar>(
         self,
         settings: Settings,
-        maps: (&dyn LinearMap<T>, &dyn LinearMap<T>),
+        system: System<'_, T>,
         b: &DeviceVector<T>,
         x: &mut DeviceVector<T>,
         callback: Callback<'_>,
     ) -> Result<Outcome> {
         match self {
-            Self::Cg => solve_square(&Cg::new(), settings, maps, b, x, callback),
-            Self::Minres => solve_square(&Minres::new(), settings, maps, b, x, callback),
-            Self::BiCgStab => solve_square(&BiCgStab::new(), settings, maps, b, x, callback),
+            Self::Cg => solve_square(&Cg::new(), settings, system, b, x, callback),
+            Self::Minres => solve_square(&Minres::new(), settings, system, b, x, callback),
+            Self::BiCgStab => solve_square(&BiCgStab::new(), settings, system, b, x, callback),
             // Kept vectors also spare the last product with a preconditioner whose errors are large.
             Self::Gmres(restart) => solve_square(
                 &Gmres::new().restart(restart).flexible(),
                 settings,
-                maps,
+                system,
                 b,
                 x,
                 callback,
@@ -160,34 +170,43 @@ pub(super) enum Preconditioner<T: Scalar> {
 
 impl<T: Scalar> Preconditioner<T> {
     /// Fails where the matrix has no such preconditioner.
-    pub(super) fn new(aid: Aid, a: &DeviceCsr<T>, modes: Option<&Modes<T>>) -> Result<Self> {
+    pub(super) fn new(aid: Aid, a: &Part<T>, modes: Option<&Modes<T>>) -> Result<Self> {
+        a.ranks().together(|| Self::of_part(aid, a, modes))
+    }
+
+    fn of_part(aid: Aid, a: &Part<T>, modes: Option<&Modes<T>>) -> Result<Self> {
         Ok(match aid {
             Aid::Nothing => Self::Other("no preconditioner", Box::new(Identity)),
-            Aid::Nodes => match BlockJacobi::new(a)? {
-                blocks if blocks.size() > 1 => Self::Other("block Jacobi", Box::new(blocks)),
-                _ => Self::Other("Jacobi", Box::new(Jacobi::new(a)?)),
-            },
+            Aid::Nodes => {
+                let (own, has_no_rows) = (a.own()?, a.rows() == 0 && !a.ranks().is_alone());
+                match BlockJacobi::new(&own)? {
+                    blocks if a.ranks().all(has_no_rows || blocks.size() > 1)? => {
+                        Self::Other("block Jacobi", Box::new(blocks))
+                    }
+                    _ => Self::Other("Jacobi", Box::new(Jacobi::new(&own)?)),
+                }
+            }
             Aid::Moduli => {
-                let mut moduli = a.values();
-                moduli.modulus_in_place()?;
-                let sums = DeviceCsr::from_diagonal(&a.with_values(&moduli)?.row_sums()?)?;
+                let sums = DeviceCsr::from_diagonal(&a.csr.sum_rows(true)?)?;
                 Self::Other("the rows' moduli", Box::new(Jacobi::new(&sums)?))
             }
             Aid::Levels { is_hermitian } => {
                 Self::Multigrid(Multigrid::set_up(a, modes, is_hermitian)?)
             }
-            Aid::Cholesky => Self::Ic0(Ic0::new(a)?),
-            Aid::Lu => Self::Ilu0(Ilu0::new(a)?),
-            Aid::Direct => Self::Other("faer's sparse LU", direct(a)?),
+            Aid::Cholesky => Self::Ic0(Ic0::new(&a.own()?)?),
+            Aid::Lu => Self::Ilu0(Ilu0::new(&a.own()?)?),
+            Aid::Direct => Self::Other("faer's sparse LU", direct(&a.csr)?),
         })
     }
 
     /// For new values of the same kind, which share the pattern. Returns false where it is as quick to start again.
-    pub(super) fn refresh(&mut self, a: &DeviceCsr<T>) -> Result<bool> {
+    pub(super) fn refresh(&mut self, a: &Part<T>) -> Result<bool> {
         match self {
-            Self::Multigrid(levels) => levels.renew(a, None).map(|()| true),
-            Self::Ic0(factors) => factors.refresh(a).map(|()| true),
-            Self::Ilu0(factors) => factors.refresh(a).map(|()| true),
+            Self::Multigrid(levels) => {
+                levels.renewed(a, None).map(|new| *levels = new).map(|()| true)
+            }
+            Self::Ic0(factors) => factors.refresh(&a.own()?).map(|()| true),
+            Self::Ilu0(factors) => factors.refresh(&a.own()?).map(|()| true),
             Self::Other(..) => Ok(false),
         }
     }

@@ -13,6 +13,7 @@ use crate::formats::DeviceVector;
 use crate::kernels::solve::lsmr::{self as kernel, Start};
 use crate::precondition::{LinearMap, Plain};
 use crate::product::Internal;
+use crate::ranks::SystemVector;
 use crate::scalar::Scalar;
 
 /// LSMR, which minimises `|b - Ax|` for a matrix of any shape and rank. From `x = 0` it finds the shortest
@@ -50,11 +51,11 @@ impl Lsmr {
     ///
     /// # Errors
     /// As [`Cg::solve`](super::Cg::solve), and [`Error::NoAdjoint`](crate::Error::NoAdjoint).
-    pub fn solve<T: Scalar, A>(
+    pub fn solve<T: Scalar, A, V: SystemVector<T>>(
         &self,
         a: &(impl LinearMap<T, A> + ?Sized),
-        b: &DeviceVector<T>,
-        x: &mut DeviceVector<T>,
+        b: &V,
+        x: &mut V,
     ) -> Result<Report> {
         self.minimise(&Plain::new(a), b, x, None)
     }
@@ -63,29 +64,37 @@ impl Lsmr {
     ///
     /// # Errors
     /// As [`solve`](Self::solve).
-    pub fn solve_with<T: Scalar, A>(
+    pub fn solve_with<T: Scalar, A, V: SystemVector<T>>(
         &self,
         a: &(impl LinearMap<T, A> + ?Sized),
-        b: &DeviceVector<T>,
-        x: &mut DeviceVector<T>,
+        b: &V,
+        x: &mut V,
         mut callback: impl FnMut(usize, f64) -> ControlFlow<()>,
     ) -> Result<Report> {
         self.minimise(&Plain::new(a), b, x, Some(&mut callback))
     }
 
-    fn minimise<T: Scalar>(
+    fn minimise<T: Scalar, V: SystemVector<T>>(
         &self,
         a: &dyn LinearMap<T>,
-        b: &DeviceVector<T>,
-        x: &mut DeviceVector<T>,
+        b: &V,
+        x: &mut V,
         callback: Callback<'_>,
     ) -> Result<Report> {
-        let norm = a.entries(Internal).map(|csr| csr?.norm_frobenius()).transpose()?;
-        let method =
-            Problem { unknowns: x.len(), most_matrix_norm: norm.map_or(f64::INFINITY, Into::into) };
-        let adjoint = a.adjoint_map()?;
-        let system = System { stream: b.begin("solve")?, a, m: &*adjoint };
-        driver::solve(&method, self.settings, system, b, x, callback)?.into_result()
+        driver::on_parts(b, x, |ranks, b, x| {
+            let norm = a.entries(Internal).map(|csr| csr?.norm_frobenius()).transpose()?;
+            let most_matrix_norm = ranks.norm(norm.map_or(f64::INFINITY, Into::into))?;
+            let (method, adjoint) =
+                (Problem { unknowns: x.len(), most_matrix_norm }, a.adjoint_map()?);
+            driver::solve(
+                &method,
+                self.settings,
+                System::new(ranks, [a, &*adjoint], b)?,
+                b,
+                x,
+                callback,
+            )
+        })
     }
 }
 
@@ -103,7 +112,7 @@ impl Problem {
     ) -> Result<(DeviceVector<T>, f64)> {
         let mut gradient = system.zeros(self.unknowns)?;
         apply(system.m, r, &mut gradient)?;
-        let norm = gradient.norm()?.into();
+        let norm = system.norm(&gradient)?;
         Ok((gradient, norm))
     }
 }
@@ -133,7 +142,7 @@ impl<T: Scalar> Krylov<T> for Problem {
         u: DeviceVector<T>,
         aim: Aim,
     ) -> Result<Vectors<T>> {
-        let ((v, norm), beta): (_, f64) = (self.gradient(system, &u)?, u.norm()?.into());
+        let ((v, norm), beta): (_, f64) = (self.gradient(system, &u)?, system.norm(&u)?);
         let (v, zeros) = (v.divided(T::from(T::real(norm)))?, || system.zeros(self.unknowns));
         let given = Start {
             beta,
@@ -141,7 +150,7 @@ impl<T: Scalar> Krylov<T> for Problem {
             tolerance: aim.tolerance,
             most_matrix_norm: self.most_matrix_norm,
         };
-        let (launch, pass) = passes.next(1, Leaves::Scalars);
+        let (launch, pass) = passes.next(1, Leaves::Scalars)?;
         // SAFETY: it takes no vector.
         unsafe { kernel::start::<T>(launch, pass, given) }?;
         Ok(Vectors {
@@ -162,7 +171,7 @@ impl<T: Scalar> Krylov<T> for Problem {
             return Ok(0.0);
         }
         let (matrix_norm, x_norm): (f64, f64) =
-            (aim.matrix_norm.min(self.most_matrix_norm), at.x.norm()?.into());
+            (aim.matrix_norm.min(self.most_matrix_norm), system.norm(&at.x)?);
         Ok((at.residual / (aim.b_norm + matrix_norm * x_norm)).min(slope / matrix_norm)
             / aim.tolerance)
     }
@@ -172,16 +181,16 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
     fn iterate(&mut self, system: System<'_, T>, passes: &mut Passes) -> Result<()> {
         let (Self { x, u, v, a_v, adjoint_u, h, h_bar }, stream) = (self, system.stream);
         apply(system.a, v, a_v)?;
-        let (launch, pass) = passes.next(u.len(), Leaves::Both);
+        let (launch, pass) = passes.next(u.len(), Leaves::Both)?;
         // SAFETY: both have the pass's length.
         unsafe { kernel::next_u(launch, pass, &a_v.values, u.unshared(stream)?) }?;
 
         apply(system.m, u, adjoint_u)?;
-        let (launch, pass) = passes.next(v.len(), Leaves::Both);
+        let (launch, pass) = passes.next(v.len(), Leaves::Both)?;
         // SAFETY: every vector here has an element for each unknown.
         unsafe {
             kernel::next_v(launch, pass, &adjoint_u.values, v.unshared(stream)?)?;
-            let (launch, pass) = passes.next(v.len(), Leaves::Both);
+            let (launch, pass) = passes.next(v.len(), Leaves::Both)?;
             kernel::descend(
                 launch,
                 pass,

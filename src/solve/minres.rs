@@ -46,7 +46,7 @@ impl<T: Scalar> Krylov<T> for Minres {
     ) -> Result<Vectors<T>> {
         let (zeros, z) = (|| system.zeros(r.len()), Preconditioned::of(system, &r)?);
         passes.inner_products(&r, z.or(&r))?;
-        let (launch, pass) = passes.next(1, Leaves::Scalars);
+        let (launch, pass) = passes.next(1, Leaves::Scalars)?;
         // SAFETY: it takes no vector.
         unsafe { kernel::start::<T>(launch, pass) }?;
         Ok(Vectors {
@@ -75,7 +75,7 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
         let (Self { x, r, v, w, z, t }, stream) = (self, system.stream);
         apply(system.a, z.or(&v[0]), t)?;
         passes.inner_products(z.or(&v[0]), t)?;
-        let (launch, pass) = passes.next(r.len(), Leaves::Both);
+        let (launch, pass) = passes.next(r.len(), Leaves::Both)?;
         let (read, written) = if system.is_fused() {
             (View::default(), z.scaling(system)?)
         } else {
@@ -98,7 +98,7 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
             passes.inner_products(&v[0], z.or(&v[0]))?;
         }
 
-        let (launch, pass) = passes.next(r.len(), Leaves::Both);
+        let (launch, pass) = passes.next(r.len(), Leaves::Both)?;
         // SAFETY: as above.
         unsafe {
             kernel::descend(
@@ -109,7 +109,7 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
                 r.unshared(stream)?,
                 x.unshared(stream)?,
             )?;
-            let (launch, pass) = passes.next(1, Leaves::Scalars);
+            let (launch, pass) = passes.next(1, Leaves::Scalars)?;
             kernel::judge::<T>(launch, pass)
         }
     }

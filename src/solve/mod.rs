@@ -52,3 +52,4 @@ pub use solver::Solver;
 pub use crate::error::Reason;
 pub use crate::precondition::linear_map::LinearMap;
 pub use crate::precondition::triangular::Triangular;
+pub use crate::ranks::{SystemMatrix, SystemVector};

@@ -1,7 +1,11 @@
 //! The host's side of `kernels/solve/pass.h`.
 
+use std::mem::take;
 use std::sync::Arc;
 
+use bytemuck::Zeroable;
+
+use super::system::System;
 use crate::error::Result;
 use crate::formats::DeviceVector;
 use crate::kernels::solve::pass::{
@@ -9,6 +13,7 @@ use crate::kernels::solve::pass::{
 };
 use crate::kernels::solve::passes::{self as kernel, GROUP_THREADS};
 use crate::primitives::Stretches;
+use crate::ranks::Ranks;
 use crate::runtime::{Buffer, Launch, Stream, Variable, ViewMut};
 use crate::scalar::Scalar;
 
@@ -27,36 +32,62 @@ pub(super) enum Leaves {
 /// After an even number of iterations, both are in the order in which they started.
 pub(super) struct Passes {
     pub(super) stream: Stream,
+    ranks: Ranks,
     scalars: [Buffer<u64>; 2],
     sums: [Buffer<Sums>; 2],
     stretches: usize,
+    /// Whether the last sums lack those of the other ranks.
+    are_partial: bool,
     pub(super) journal: Variable<Journal>,
     pub(super) is_done: Variable<u32>,
 }
 
 impl Passes {
-    pub(super) fn new<T: Scalar>(stream: Stream, control: Control) -> Result<Self> {
+    pub(super) fn new<T: Scalar>(
+        System { stream, ranks, .. }: System<'_, T>,
+        control: Control,
+    ) -> Result<Self> {
         let (scalars, sums) =
             (|| Buffer::zeros(stream, SCALAR_WORDS), || Buffer::new(stream, most_groups(stream)));
         let mut scalars = [scalars()?, scalars()?];
         // SAFETY: the scalars have their room.
         unsafe { kernel::begin::<T>(stream.groups(1), control, &mut scalars[0]) }?;
         let (journal, is_done) = (Variable::zero(stream)?, Variable::zero(stream)?);
-        Ok(Self { stream, scalars, sums: [sums()?, sums()?], stretches: 0, journal, is_done })
+        Ok(Self {
+            stream,
+            ranks,
+            are_partial: false,
+            scalars,
+            sums: [sums()?, sums()?],
+            stretches: 0,
+            journal,
+            is_done,
+        })
     }
 
     pub(super) fn stretches_of(&self, len: usize) -> Stretches {
-        Stretches::at_most(most_groups(self.stream), len)
+        // A rank with no rows must still work out the scalars.
+        Stretches::at_most(most_groups(self.stream), len.max(1))
     }
 
     /// The next pass, over vectors of `len` elements. One that has only scalars to work on takes 1.
-    pub(super) fn next(&mut self, len: usize, leaves: Leaves) -> (Launch<'static>, Pass<'_>) {
-        let (Stretches { len: stretch, count }, earlier_stretches) =
-            (self.stretches_of(len), self.stretches);
+    pub(super) fn next(
+        &mut self,
+        len: usize,
+        leaves: Leaves,
+    ) -> Result<(Launch<'static>, Pass<'_>)> {
         let leaves_scalars = matches!(leaves, Leaves::Scalars | Leaves::Both);
         let leaves_sums = matches!(leaves, Leaves::Sums | Leaves::Both);
+        if leaves_scalars && take(&mut self.are_partial) {
+            let parts = self.sums[0].range_to_vec(self.stream, 0..self.stretches, |sums| sums)?;
+            let total = self.total_of_ranks(&[parts.into_iter().fold(Sums::zeroed(), add)])?;
+            self.sums[0].view_mut().part(0..1).copy_from(self.stream, total.view())?;
+            self.stretches = 1;
+        }
+        let (Stretches { len: stretch, count }, earlier_stretches) =
+            (self.stretches_of(len), self.stretches);
         if leaves_sums {
-            self.stretches = count;
+            (self.stretches, self.are_partial) = (count, !self.ranks.is_alone());
         }
         let (scalars, next_scalars) = hand_on(&mut self.scalars, leaves_scalars);
         let (earlier_sums, sums) = hand_on(&mut self.sums, leaves_sums);
@@ -71,7 +102,25 @@ impl Passes {
             journal: ViewMut::from(&mut self.journal).cast(),
             is_done: (&mut self.is_done).into(),
         };
-        (self.stream.groups(count), pass)
+        Ok((self.stream.groups(count), pass))
+    }
+
+    /// Adds the other ranks' to each of the first `count` sums.
+    pub(super) fn complete(&self, sums: &mut Buffer<Sums>, count: usize) -> Result<()> {
+        if self.ranks.is_alone() {
+            return Ok(());
+        }
+        let totals =
+            self.total_of_ranks(&sums.range_to_vec(self.stream, 0..count, |sums| sums)?)?;
+        sums.view_mut().part(0..count).copy_from(self.stream, totals.view())
+    }
+
+    /// In the order of the ranks, so that each gets the same bits, and so comes to the same decisions.
+    fn total_of_ranks(&self, own: &[Sums]) -> Result<Buffer<Sums>> {
+        let all = self.ranks.gather(own)?;
+        let total =
+            |k: usize| all[k..].iter().step_by(own.len()).copied().fold(Sums::zeroed(), add);
+        Buffer::upload(self.stream, &(0..own.len()).map(total).collect::<Vec<_>>())
     }
 
     /// Leaves `(a, a)` and `(a, b)`.
@@ -81,10 +130,15 @@ impl Passes {
         b: &DeviceVector<T>,
     ) -> Result<()> {
         assert_eq!(a.len(), b.len());
-        let (launch, pass) = self.next(a.len(), Leaves::Sums);
+        let (launch, pass) = self.next(a.len(), Leaves::Sums)?;
         // SAFETY: both have the pass's length.
         unsafe { kernel::inner_products(launch, pass, &a.values, &b.values) }
     }
+}
+
+fn add(a: Sums, b: Sums) -> Sums {
+    let [a, b]: [[f64; 4]; 2] = bytemuck::cast([a, b]);
+    bytemuck::cast([0, 1, 2, 3].map(|k| a[k] + b[k]))
 }
 
 /// Each group adds up the sums of all, so there are only as many as run at once with half the threads.

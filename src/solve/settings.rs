@@ -54,7 +54,8 @@ macro_rules! square_method {
             use std::ops::ControlFlow;
 
             use $crate::precondition::{LinearMap, Plain};
-            use $crate::solve::driver::solve_square;
+            use $crate::ranks::SystemVector;
+            use $crate::solve::driver::{on_parts, solve_square};
             use $crate::solve::report::Report;
 
             impl $method {
@@ -72,15 +73,24 @@ macro_rules! square_method {
                 /// [`Error::NotConverged`](crate::Error::NotConverged), which leaves the last finite
                 /// iterate in `x`. Any other leaves `x` as it was: sizes that do not fit, a negative
                 /// tolerance, and those of the device and of the maps.
-                pub fn solve<T: Scalar, A, M>(
+                pub fn solve<T: Scalar, A, M, V: SystemVector<T>>(
                     &self,
                     a: &(impl LinearMap<T, A> + ?Sized),
                     preconditioner: &(impl LinearMap<T, M> + ?Sized),
-                    b: &DeviceVector<T>,
-                    x: &mut DeviceVector<T>,
+                    b: &V,
+                    x: &mut V,
                 ) -> Result<Report> {
                     let (a, m) = (Plain::new(a), Plain::new(preconditioner));
-                    solve_square(self, self.settings, (&a, &m), b, x, None)?.into_result()
+                    on_parts(b, x, |ranks, b, x| {
+                        solve_square(
+                            self,
+                            self.settings,
+                            System::new(ranks, [&a, &m], b)?,
+                            b,
+                            x,
+                            None,
+                        )
+                    })
                 }
 
                 /// Like [`solve`](Self::solve), but gives `callback` the number and the relative residual
@@ -88,17 +98,19 @@ macro_rules! square_method {
                 ///
                 /// # Errors
                 /// As `solve`. A callback that breaks gives the reason [`Stopped`](super::Reason::Stopped).
-                pub fn solve_with<T: Scalar, A, M>(
+                pub fn solve_with<T: Scalar, A, M, V: SystemVector<T>>(
                     &self,
                     a: &(impl LinearMap<T, A> + ?Sized),
                     preconditioner: &(impl LinearMap<T, M> + ?Sized),
-                    b: &DeviceVector<T>,
-                    x: &mut DeviceVector<T>,
+                    b: &V,
+                    x: &mut V,
                     mut callback: impl FnMut(usize, f64) -> ControlFlow<()>,
                 ) -> Result<Report> {
                     let (a, m) = (Plain::new(a), Plain::new(preconditioner));
-                    solve_square(self, self.settings, (&a, &m), b, x, Some(&mut callback))?
-                        .into_result()
+                    on_parts(b, x, |ranks, b, x| {
+                        let system = System::new(ranks, [&a, &m], b)?;
+                        solve_square(self, self.settings, system, b, x, Some(&mut callback))
+                    })
                 }
             }
         };

@@ -5,14 +5,16 @@ use std::ops::ControlFlow;
 
 use num_traits::Float;
 
-use super::driver::Outcome;
+use super::driver::{Outcome, on_parts};
 use super::ladder::{Aid, Kind, Method, Preconditioner, Rung, suits_direct};
 use super::report::Report;
 use super::settings::{Callback, Settings, setters};
+use super::system::System;
 use crate::error::{Error, Reason, Result};
 use crate::formats::{DeviceCsr, DeviceVector};
-use crate::precondition::{Modes, Multigrid, Plain};
-use crate::product::{Optimized, OptimizedFormat};
+use crate::precondition::{Modes, Multigrid};
+use crate::product::{Internal, OptimizedFormat};
+use crate::ranks::{Part, Ranks, Split, SystemMatrix, SystemVector};
 use crate::scalar::Scalar;
 
 /// A method may go so long without halving the residual, and then as many iterations as a grid of
@@ -66,8 +68,10 @@ pub struct Solver<T: Scalar> {
     settings: Settings,
     kind: Kind,
     /// The matrix, or minus the matrix if its kind is negative.
-    a: DeviceCsr<T>,
-    optimized: Optimized<T>,
+    a: Part<T>,
+    /// Those of all ranks.
+    rows: usize,
+    optimized: Split<T>,
     modes: Option<Modes<T>>,
     ladder: Vec<Rung>,
     /// What worked last, or else what to try first.
@@ -80,7 +84,7 @@ impl<T: Scalar> Solver<T> {
     /// # Errors
     /// [`Error::NotSquare`], [`Error::OutOfMemory`], and [`Error::NotConverged`] for a matrix with a NaN
     /// or an infinity.
-    pub fn new(a: &DeviceCsr<T>) -> Result<Self> {
+    pub fn new(a: &impl SystemMatrix<T>) -> Result<Self> {
         Self::set_up(a, None)
     }
 
@@ -88,23 +92,20 @@ impl<T: Scalar> Solver<T> {
     ///
     /// # Errors
     /// As [`new`](Self::new), and as [`Multigrid::with_modes`] for modes that do not fit `a`.
-    pub fn with_modes(a: &DeviceCsr<T>, modes: &Modes<T>) -> Result<Self> {
-        modes.check_fit(a)?;
+    pub fn with_modes(a: &impl SystemMatrix<T>, modes: &Modes<T>) -> Result<Self> {
         Self::set_up(a, Some(modes.clone()))
     }
 
-    fn set_up(a: &DeviceCsr<T>, modes: Option<Modes<T>>) -> Result<Self> {
-        let (kind, a) = examine(a)?;
-        let ladder = kind.ladder(&a, modes.is_some())?;
-        let chosen = prepare(ladder[0], &a, modes.as_ref())?;
-        Ok(Self {
-            settings: Settings::default(),
-            kind,
-            optimized: a.optimize()?,
-            a,
-            modes,
-            ladder,
-            chosen,
+    fn set_up(a: &impl SystemMatrix<T>, modes: Option<Modes<T>>) -> Result<Self> {
+        let a = a.part(Internal);
+        a.ranks().together(|| {
+            modes.iter().try_for_each(|modes| modes.check_fit(&a))?;
+            let (kind, a) = examine(&a)?;
+            let ladder = kind.ladder(&a, modes.is_some())?;
+            let chosen = prepare(ladder[0], &a, modes.as_ref())?;
+            let (settings, rows, optimized) =
+                (Settings::default(), a.size()?.0, Split::optimized(&a)?);
+            Ok(Self { settings, kind, a, rows, optimized, modes, ladder, chosen })
         })
     }
 
@@ -112,7 +113,7 @@ impl<T: Scalar> Solver<T> {
 
     /// The format in which the matrix is multiplied.
     pub fn format(&self) -> OptimizedFormat {
-        self.optimized.format()
+        self.optimized.own.format()
     }
 
     /// The multigrid, while that is the choice.
@@ -128,17 +129,22 @@ impl<T: Scalar> Solver<T> {
     ///
     /// # Errors
     /// As [`DeviceCsr::refresh`] and [`new`](Self::new). The solver then has the old values.
-    pub fn refresh(&mut self, a: &DeviceCsr<T>) -> Result<()> {
-        let (mut whole, mut optimized) = (self.a.clone(), self.optimized.clone());
-        whole.refresh(a)?;
-        let (kind, a) = examine(&whole)?;
-        optimized.refresh(&a)?;
+    pub fn refresh(&mut self, a: &impl SystemMatrix<T>) -> Result<()> {
+        self.a.ranks().together(|| self.renew(&a.part(Internal)))
+    }
+
+    fn renew(&mut self, new: &Part<T>) -> Result<()> {
+        let (kind, a) = examine(&self.a.frame().filled(new)?)?;
+        let optimized = self.optimized.refreshed(&a)?;
         let modes = self.modes.as_ref();
         if kind != self.kind {
             let ladder = kind.ladder(&a, modes.is_some())?;
             (self.chosen, self.ladder) = (prepare(ladder[0], &a, modes)?, ladder);
         } else if let Some((rung, old)) = &mut self.chosen
-            && !matches!(unless_unsuited(rung.aid, old.refresh(&a))?, Ok(true))
+            && !matches!(
+                unless_unsuited(rung.aid, a.ranks().together(|| old.refresh(&a)))?,
+                Ok(true)
+            )
         {
             self.chosen = prepare(*rung, &a, modes)?;
         }
@@ -152,29 +158,31 @@ impl<T: Scalar> Solver<T> {
     /// # Errors
     /// As [`Cg::solve`](super::Cg::solve). [`Error::NotConverged`] lists what was tried, and leaves
     /// the best iterate in `x`.
-    pub fn solve(&mut self, b: &DeviceVector<T>, x: &mut DeviceVector<T>) -> Result<Report> {
-        self.climb(b, x, None)
+    pub fn solve<V: SystemVector<T>>(&mut self, b: &V, x: &mut V) -> Result<Report> {
+        on_parts(b, x, |ranks, b, x| self.climb(ranks, b, x, None))
     }
 
     /// As [`Cg::solve_with`](super::Cg::solve_with). The iterations count on from one method to the next.
     ///
     /// # Errors
     /// As [`solve`](Self::solve).
-    pub fn solve_with(
+    pub fn solve_with<V: SystemVector<T>>(
         &mut self,
-        b: &DeviceVector<T>,
-        x: &mut DeviceVector<T>,
+        b: &V,
+        x: &mut V,
         mut callback: impl FnMut(usize, f64) -> ControlFlow<()>,
     ) -> Result<Report> {
-        self.climb(b, x, Some(&mut callback))
+        on_parts(b, x, |ranks, b, x| self.climb(ranks, b, x, Some(&mut callback)))
     }
 
     fn climb(
         &mut self,
+        ranks: Ranks,
         b: &DeviceVector<T>,
         x: &mut DeviceVector<T>,
         mut callback: Callback<'_>,
-    ) -> Result<Report> {
+    ) -> Result<Outcome> {
+        self.a.ranks().check_same(ranks)?;
         let b = if self.kind.is_negative() { b.scaled(-T::one())? } else { b.clone() };
         let mut ladder = self.ladder.clone();
         let start =
@@ -212,7 +220,7 @@ impl<T: Scalar> Solver<T> {
             all.residual = reached;
             let Some(mut reason) = failure else {
                 x.copy_from(&best)?;
-                return Ok(all);
+                return Ok(Outcome { report: all, failure: None });
             };
             // The factors of a finite matrix give NaN only by a pivot of 0.
             if rung.aid == Aid::Direct && [Reason::NotFinite, Reason::Breakdown].contains(&reason) {
@@ -240,7 +248,7 @@ impl<T: Scalar> Solver<T> {
         {
             all.given_up.push("a direct solver, which needs this crate's feature `faer`".into());
         }
-        Outcome { report: all, failure: Some(reason) }.into_result()
+        Ok(Outcome { report: all, failure: Some(reason) })
     }
 
     /// Sets up the rung's preconditioner, unless the last rung had the same. The inner error is why it cannot.
@@ -260,7 +268,7 @@ impl<T: Scalar> Solver<T> {
             && self.ladder.iter().all(|other| other.aid != Aid::Direct);
         let patience = match rung.method == Method::BiCgStab && rung.aid.is_multigrid() {
             true => MULTIGRID_PATIENCE,
-            false => LEAST_PATIENCE + 2 * self.a.shape().0.isqrt(),
+            false => LEAST_PATIENCE + 2 * self.rows.isqrt(),
         };
         let makes_way =
             rung.aid == Aid::Nodes && ahead.first().is_some_and(|it| it.aid.is_multigrid());
@@ -282,29 +290,34 @@ impl<T: Scalar> Solver<T> {
     ) -> Result<Outcome> {
         let (rung, preconditioner) = self.chosen.as_ref().expect("a rung was chosen");
         let (name, m) = preconditioner.named();
-        let mut outcome =
-            rung.method.solve(settings, (&Plain::new(&self.optimized), m), b, x, callback)?;
+        let mut outcome = rung.method.solve(
+            settings,
+            System::new(self.a.ranks(), [&self.optimized, m], b)?,
+            b,
+            x,
+            callback,
+        )?;
         outcome.report.method += &format!(" with {name}");
         Ok(outcome)
     }
 }
 
 /// The kind of `a`, and the matrix to solve with.
-fn examine<T: Scalar>(a: &DeviceCsr<T>) -> Result<(Kind, DeviceCsr<T>)> {
-    Error::check_square("`solve`, unlike `Lsmr`,", a.shape())?;
-    let norm = a.norm_frobenius()?;
-    if !norm.is_finite() {
+fn examine<T: Scalar>(a: &Part<T>) -> Result<(Kind, Part<T>)> {
+    a.check_square("`solve`, unlike `Lsmr`,")?;
+    let own_norm = a.csr.norm_frobenius()?;
+    if !own_norm.is_finite() {
         let (reason, attempts) = (Reason::NotFinite, String::new());
         return Err(Error::NotConverged { iterations: 0, residual: f64::NAN, reason, attempts });
     }
-    let kind = Kind::of(a, norm)?;
-    Ok((kind, if kind.is_negative() { a.scaled(-T::one())? } else { a.clone() }))
+    let kind = Kind::of(a, a.ranks().norm(own_norm)?)?;
+    Ok((kind, if kind.is_negative() { a.with(a.csr.scaled(-T::one())?) } else { a.clone() }))
 }
 
 /// None if the matrix has no such preconditioner.
 fn prepare<T: Scalar>(
     rung: Rung,
-    a: &DeviceCsr<T>,
+    a: &Part<T>,
     modes: Option<&Modes<T>>,
 ) -> Result<Option<(Rung, Preconditioner<T>)>> {
     Ok(unless_unsuited(rung.aid, Preconditioner::new(rung.aid, a, modes))?
@@ -316,7 +329,7 @@ fn prepare<T: Scalar>(
 /// needs more memory than the others.
 fn unless_unsuited<R>(aid: Aid, result: Result<R>) -> Result<Result<R>> {
     match result {
-        Err(Error::BadPivot { .. }) | Ok(_) => Ok(result),
+        Err(Error::BadPivot { .. } | Error::OnRank { .. }) | Ok(_) => Ok(result),
         Err(Error::OutOfMemory { .. }) if aid.is_multigrid() => Ok(result),
         Err(error) => Err(error),
     }
@@ -343,7 +356,7 @@ impl<T: Scalar> fmt::Debug for Solver<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let chosen = self.chosen.as_ref().map(|(rung, it)| (rung.method, it.named().0));
         f.debug_struct("Solver")
-            .field("matrix", &self.optimized)
+            .field("matrix", &self.optimized.own)
             .field("kind", &self.kind)
             .field("chosen", &chosen)
             .finish()

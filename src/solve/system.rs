@@ -5,12 +5,15 @@ use crate::formats::DeviceVector;
 use crate::kernels::solve::pass::Scaling;
 use crate::precondition::{LinearMap, Nature};
 use crate::product::Internal;
+use crate::ranks::Ranks;
 use crate::runtime::{Stream, View};
 use crate::scalar::Scalar;
 
 #[derive(Clone, Copy)]
 pub(super) struct System<'a, T> {
     pub(super) stream: Stream,
+    /// Those that share the vectors.
+    pub(super) ranks: Ranks,
     pub(super) a: &'a dyn LinearMap<T>,
     /// The preconditioner, or in least squares the adjoint.
     pub(super) m: &'a dyn LinearMap<T>,
@@ -23,7 +26,7 @@ pub(super) fn apply<T: Scalar>(
     y: &mut DeviceVector<T>,
 ) -> Result<()> {
     let len = y.len();
-    map.apply(x, y)?;
+    map.apply_in_step(x, y, Internal)?;
     Error::check_size("the length of the vector that a map left", len, y.len())
 }
 
@@ -32,8 +35,29 @@ impl<'a, T: Scalar> System<'a, T> {
         DeviceVector::zeros_on(&self.stream.device(), len)
     }
 
+    /// Fails unless the maps that are shared among ranks are so as the vectors.
+    pub(super) fn new(
+        ranks: Ranks,
+        [a, m]: [&'a dyn LinearMap<T>; 2],
+        b: &DeviceVector<T>,
+    ) -> Result<Self> {
+        for map in [a, m] {
+            if let Nature::Shared(of_map) = map.nature(Internal) {
+                ranks.check_same(of_map)?;
+            }
+        }
+        Ok(Self { stream: b.begin("solve")?, ranks, a, m })
+    }
+
+    /// Of the whole vector.
+    pub(super) fn norm(&self, part: &DeviceVector<T>) -> Result<f64> {
+        self.ranks.norm(part.norm()?)
+    }
+
     pub(super) fn is_repeatable(&self) -> bool {
-        [self.a, self.m].iter().all(|map| !matches!(map.nature(Internal), Nature::Unknown))
+        [self.a, self.m]
+            .iter()
+            .all(|map| !matches!(map.nature(Internal), Nature::Unknown | Nature::Shared(_)))
     }
 
     /// Whether a pass can apply the preconditioner in passing.

@@ -22,10 +22,6 @@ impl<'a> Watch<'a> {
         self.history.len() - 1
     }
 
-    pub(super) fn has_callback(&self) -> bool {
-        self.callback.is_some()
-    }
-
     /// Takes the next relative residual, and returns whether to go on.
     pub(super) fn note(&mut self, residual: f64) -> bool {
         self.history.push(residual);

@@ -4,7 +4,7 @@
 #include "primitives/pattern.h"
 
 // Row-major, with a row for each direction of each node: the translations, and then the rotations
-// about the first node. Those of a plane have only the z axis.
+// about the origin. Those of a plane have only the z axis.
 KERNEL move_rigidly(Value const* coordinates, u32 rows, u32 dimensions, u32 count, Value* modes) {
   Tile tile = tile_of(rows);
   for_each(tile.count, [&](u32 k) {
@@ -18,7 +18,7 @@ KERNEL move_rigidly(Value const* coordinates, u32 rows, u32 dimensions, u32 coun
         continue;
       }
       u32 third = 3 - axis - direction;
-      Value arm = coordinates[row - direction + third] + scaled(from_real(-1), coordinates[third]);
+      Value arm = coordinates[row - direction + third];
       own[mode] = scaled(from_real(axis == (direction + 1) % 3 ? 1 : -1), arm);
     }
   });

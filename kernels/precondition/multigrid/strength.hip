@@ -2,7 +2,8 @@
 //
 // Each node has a *threshold*. It *depends* on its links that reach that, and a link is *strong* if
 // both of its nodes depend on it. So no aggregate spreads from a good conductor through a poor one,
-// although the poor one may follow the good one.
+// although the poor one may follow the good one. Columns past the last row are nodes of other
+// ranks, which no aggregate reaches.
 #define REGISTERS ROOMY
 #include "precondition/multigrid/labels.h"
 #include "precondition/multigrid/row_teams.h"
@@ -51,7 +52,9 @@ KERNEL mark_links(Pattern graph, Value const* values, u32 const* tile_rows,
         u32 node = rows[entry - tile.first];
         if (link.col == node) return !only_strong;
         double weight = modulus(link.value);
-        return weight >= thresholds[node] && (!only_strong || weight >= thresholds[link.col]);
+        bool is_needed = weight >= thresholds[node];
+        if (!only_strong) return is_needed;
+        return is_needed && link.col < graph.rows && weight >= thresholds[link.col];
       });
 }
 
@@ -64,7 +67,8 @@ KERNEL join_heaviest(RowTeams graph, Value const* values, double const* threshol
     double threshold = is_label(own) ? NEVER : thresholds[node];
     Row links = threshold < NEVER ? graph.pattern.row(node) : Row{};
     auto offer = [=](u32 k) {
-      u32 label = labels[links.indices[k]], weight_bits;
+      u32 other = links.indices[k], weight_bits;
+      u32 label = other < graph.pattern.rows ? labels[other] : 0;
       float weight = modulus(values[links.start + k]) / threshold;
       memcpy(&weight_bits, &weight, sizeof(weight));
       return Largest<u64>{is_label(label) && weight > part ? u64(weight_bits) << 32 | label : 0};

@@ -6,6 +6,7 @@ use super::modes::Modes;
 use super::smoothing::Smoothing;
 use crate::error::Result;
 use crate::formats::DeviceCsr;
+use crate::ranks::Part;
 use crate::runtime::Stream;
 use crate::scalar::Scalar;
 
@@ -15,7 +16,9 @@ const SAMPLED_ROWS: usize = 32;
 /// Aggregates and plans, which serve any values in one pattern.
 #[derive(Clone)]
 pub(super) struct Coarsening<T: Scalar> {
-    tentative: DeviceCsr<T>,
+    tentative: Part<T>,
+    /// How many rows there are to each of the next level.
+    pub(super) shrinkage: usize,
     /// None where `P` is the tentative prolongator.
     smoothing: Option<Smoothing>,
     /// Unless the matrix is Hermitian, `R` comes from smoothing with its adjoint.
@@ -25,8 +28,8 @@ pub(super) struct Coarsening<T: Scalar> {
 }
 
 pub(super) struct Transfers<T> {
-    pub(super) p: DeviceCsr<T>,
-    pub(super) r: DeviceCsr<T>,
+    pub(super) p: Part<T>,
+    pub(super) r: Part<T>,
 }
 
 impl<T: Scalar> Coarsening<T> {
@@ -34,52 +37,60 @@ impl<T: Scalar> Coarsening<T> {
     /// `most_links` between its nodes at most.
     pub(super) fn find(
         stream: Stream,
-        a: &DeviceCsr<T>,
+        a: &Part<T>,
         is_hermitian: bool,
         modes: &mut Modes<T>,
         most_links: usize,
     ) -> Result<Option<(Self, Transfers<T>)>> {
-        let strength = modes.strength_in(stream, a)?;
+        let strength = modes.strength_in(stream, &a.csr)?;
         let aggregates = match &strength {
             Some(strength) if is_hermitian => Aggregates::by_strength(stream, strength, 1),
-            _ => Aggregates::of(stream, a, modes.node_size(), is_hermitian),
+            _ => Aggregates::of(stream, &a.own()?, modes.node_size(), is_hermitian),
         }?;
-        if aggregates.count() == 0 {
+        let coarse_rows = a.ranks().sum(aggregates.count() * modes.count())?;
+        if coarse_rows == 0 {
             return Ok(None);
         }
         let (tentative, coarse_modes) = modes.fit(stream, &aggregates)?;
-        let mut own = Self { smoothing: Some(Smoothing::new(strength)?), ..Self::plain(tentative) };
+        let (tentative, shrinkage) =
+            (Part::of_block(a.ranks(), tentative)?, a.size()?.0 / coarse_rows);
+        let mut own = Self {
+            smoothing: Some(Smoothing::new(strength)?),
+            ..Self::plain(tentative, shrinkage)
+        };
         if !is_hermitian {
             let mut kept = KeptAdjoint::default();
             let adjoint = kept.of(a)?;
             own.adjoint_smoothing =
-                Some((kept, Smoothing::new(modes.strength_in(stream, &adjoint)?)?));
+                Some((kept, Smoothing::new(modes.strength_in(stream, &adjoint.csr)?)?));
         }
         let mut transfers = own.transfers(stream, a)?;
         // In a graph where everything is near everything, smoothing links each aggregate to most others.
-        if transfers.would_pass(a, most_links.saturating_mul(modes.count().pow(2)))? {
-            own = Self::plain(own.tentative);
+        if transfers.would_pass(a, coarse_rows, most_links.saturating_mul(modes.count().pow(2)))? {
+            own = Self::plain(own.tentative, shrinkage);
             transfers = own.transfers(stream, a)?;
         }
         *modes = coarse_modes;
         Ok(Some((own, transfers)))
     }
 
-    fn plain(tentative: DeviceCsr<T>) -> Self {
+    fn plain(tentative: Part<T>, shrinkage: usize) -> Self {
         let (restriction, products) = Default::default();
-        Self { tentative, smoothing: None, adjoint_smoothing: None, restriction, products }
+        Self {
+            tentative,
+            shrinkage,
+            smoothing: None,
+            adjoint_smoothing: None,
+            restriction,
+            products,
+        }
     }
 
     pub(super) fn is_smoothed(&self) -> bool {
         self.smoothing.is_some()
     }
 
-    /// How many rows there are to each of the next level.
-    pub(super) fn shrinkage(&self) -> usize {
-        self.tentative.shape().0 / self.tentative.shape().1
-    }
-
-    pub(super) fn transfers(&mut self, stream: Stream, a: &DeviceCsr<T>) -> Result<Transfers<T>> {
+    pub(super) fn transfers(&mut self, stream: Stream, a: &Part<T>) -> Result<Transfers<T>> {
         let p = match &mut self.smoothing {
             Some(smoothing) => smoothing.apply(stream, a, &self.tentative)?,
             None => self.tentative.clone(),
@@ -96,23 +107,24 @@ impl<T: Scalar> Coarsening<T> {
     pub(super) fn coarse_matrix(
         &mut self,
         Transfers { p, r }: &Transfers<T>,
-        a: &DeviceCsr<T>,
-    ) -> Result<DeviceCsr<T>> {
+        a: &Part<T>,
+    ) -> Result<Part<T>> {
         let [first, second] = &mut self.products;
         second.of(r, &first.of(a, p)?)
     }
 }
 
 impl<T: Scalar> Transfers<T> {
-    /// Whether the coarse matrix would have more than so many `entries`.
-    fn would_pass(&self, a: &DeviceCsr<T>, entries: usize) -> Result<bool> {
-        let rows = self.r.shape().0;
-        if rows * rows <= entries {
+    /// Whether the coarse matrix, which has so many `rows`, would have more than so many `entries`.
+    fn would_pass(&self, a: &Part<T>, rows: usize, entries: usize) -> Result<bool> {
+        if rows.saturating_mul(rows) <= entries {
             return Ok(false);
         }
-        let sample: Vec<usize> =
-            (0..SAMPLED_ROWS).map(|k| (2 * k + 1) * rows / (2 * SAMPLED_ROWS)).collect();
-        let sampled = self.r.select_rows(&sample)?.mul_sparse(a)?.mul_sparse(&self.p)?;
-        Ok(sampled.nnz() / SAMPLED_ROWS * rows > entries)
+        let (own, samples) = (self.r.rows(), self.r.rows().min(SAMPLED_ROWS));
+        let sample: Vec<usize> = (0..samples).map(|k| (2 * k + 1) * own / (2 * samples)).collect();
+        let of_r = self.r.with(self.r.csr.select_rows(&sample)?);
+        let sampled =
+            of_r.times(a, DeviceCsr::mul_sparse)?.times(&self.p, DeviceCsr::mul_sparse)?;
+        Ok(a.ranks().sum(sampled.csr.nnz() / samples.max(1) * own)? > entries)
     }
 }

@@ -4,9 +4,11 @@ use std::f64::consts::PI;
 use std::mem::swap;
 
 use super::coarsening::Coarsening;
-use crate::algebra::MixedPrecision;
+use super::hierarchy::Hierarchy;
 use crate::error::Result;
-use crate::formats::{DeviceCsr, DeviceVector};
+use crate::formats::DeviceVector;
+use crate::product::Step;
+use crate::ranks::Split;
 use crate::runtime::Buffer;
 use crate::scalar::Scalar;
 
@@ -27,10 +29,10 @@ const COARSE_GAIN: f64 = 1.25;
 /// A level's rows are divided by their sums of moduli, and so is each right-hand side that it gets.
 #[derive(Clone)]
 pub(super) struct Level<T: Scalar> {
-    pub(super) a: MixedPrecision<T>,
+    pub(super) a: Split<T::Single>,
     pub(super) recipe: Recipe,
     /// The restriction to the next level and the prolongator from it, if there is one.
-    pub(super) transfers: Option<[MixedPrecision<T>; 2]>,
+    pub(super) transfers: Option<[Split<T::Single>; 2]>,
 }
 
 #[derive(Clone)]
@@ -55,46 +57,69 @@ impl Recipe {
         };
         let root = |k: usize| AIMED_RADIUS * (PI * k as f64 / (2 * steps + 1) as f64).sin().powi(2);
         let weight = |k| if is_hermitian { root(k).recip() } else { PLAIN_WEIGHT };
-        let falls_short = coarsening.is_some_and(|it| it.shrinkage() >= LARGE_AGGREGATE);
+        let falls_short = coarsening.is_some_and(|it| it.shrinkage >= LARGE_AGGREGATE);
         let gain = if is_hermitian && !is_finest && falls_short { COARSE_GAIN } else { 1.0 };
         Self { weights: (1..=steps).map(weight).collect(), gain }
     }
 }
 
-/// Overwrites `solution`, in its last step, with an approximate one on the first of `levels`. Below them
-/// all is the `coarsest` inverse, unless the last has no transfers.
-pub(super) fn cycle<T: Scalar>(
-    levels: &[Level<T>],
-    coarsest: Option<&DeviceCsr<T>>,
-    b: &DeviceVector<T>,
-    solution: &mut DeviceVector<T>,
-) -> Result<()> {
-    let Some((Level { a, recipe: Recipe { weights, gain }, transfers }, coarser)) =
-        levels.split_first()
-    else {
-        return coarsest.expect("transfers lead to a level").spmv(T::one(), b, T::zero(), solution);
-    };
-    let unset = |len: usize| Buffer::new(b.device().stream()?, len).map(DeviceVector::new);
-    let (mut x, mut other) = (unset(b.len())?, unset(b.len())?);
-    let step = |weight: f64, x: &DeviceVector<T>, next: &mut DeviceVector<T>| {
-        a.step([-weight, weight, 1.0], x, b, next)
-    };
+impl<T: Scalar> Hierarchy<T> {
+    /// Overwrites `solution`, in its last step, with an approximate one on the level at `depth`.
+    pub(super) fn cycle(
+        &self,
+        depth: usize,
+        b: &DeviceVector<T>,
+        solution: &mut DeviceVector<T>,
+    ) -> Result<()> {
+        let Some((_, shares)) = self.gathered.as_ref().filter(|it| it.0 == depth) else {
+            return self.cycle_as_stored(depth, b, solution);
+        };
+        let mut whole = unset(b, shares.total())?;
+        self.cycle_as_stored(depth, &shares.ranks.concatenate(b)?, &mut whole)?;
+        solution.copy_from(&whole.range(shares.own())?)
+    }
 
-    // From x = 0, the first two steps take one product.
-    a.step([-weights[0] * weights[1], weights[0], weights[1]], b, b, &mut x)?;
-    for &weight in &weights[2..] {
-        step(weight, &x, &mut other)?;
-        swap(&mut x, &mut other);
+    fn cycle_as_stored(
+        &self,
+        depth: usize,
+        b: &DeviceVector<T>,
+        solution: &mut DeviceVector<T>,
+    ) -> Result<()> {
+        let Some(Level { a, recipe: Recipe { weights, gain }, transfers }) = self.levels.get(depth)
+        else {
+            let inverse = self.coarsest.as_ref().expect("transfers lead to a level");
+            return inverse.spmv(T::one(), b, T::zero(), solution);
+        };
+        let factor = |real: f64| T::from(T::real(real));
+        // `next = of_product * A x + of_b * b + of_x * x`
+        let combine = |[of_product, of_b, of_x]: [f64; 3],
+                       x: &DeviceVector<T>,
+                       next: &mut DeviceVector<T>| {
+            let step = Step { z: b.values.view(), gamma: T::real(of_x) };
+            a.multiply((factor(of_product), x), (factor(of_b), next), Some(step))
+        };
+        let smooth = |weights: &[f64], x: &mut DeviceVector<T>, other: &mut DeviceVector<T>| {
+            weights.iter().try_for_each(|&weight| {
+                combine([-weight, weight, 1.0], x, other).map(|()| swap(x, other))
+            })
+        };
+        let (mut x, mut other) = (unset(b, b.len())?, unset(b, b.len())?);
+
+        // From x = 0, the first two steps take one product.
+        combine([-weights[0] * weights[1], weights[0], weights[1]], b, &mut x)?;
+        smooth(&weights[2..], &mut x, &mut other)?;
+        if let Some([r, p]) = transfers {
+            let (residual, mut correction) = (&mut other, unset(b, r.own.shape().0)?);
+            combine([-1.0, 1.0, 0.0], &x, residual)?;
+            self.cycle(depth + 1, &r.mul_vec(residual)?, &mut correction)?;
+            p.multiply((factor(*gain), &correction), (T::one(), &mut x), None)?;
+        }
+        smooth(&weights[1..], &mut x, &mut other)?;
+        combine([-weights[0], weights[0], 1.0], &x, solution)
     }
-    if let Some([r, p]) = transfers {
-        let (residual, mut correction) = (&mut other, unset(r.shape().0)?);
-        a.step([-1.0, 1.0, 0.0], &x, b, residual)?;
-        cycle(coarser, coarsest, &r.mul_vec(residual)?, &mut correction)?;
-        p.spmv(T::from(T::real(*gain)), &correction, T::one(), &mut x)?;
-    }
-    for &weight in &weights[1..] {
-        step(weight, &x, &mut other)?;
-        swap(&mut x, &mut other);
-    }
-    step(weights[0], &x, solution)
+}
+
+/// A vector on the device of another, whose elements must be written before they are read.
+fn unset<T: Scalar>(beside: &DeviceVector<T>, len: usize) -> Result<DeviceVector<T>> {
+    Buffer::new(beside.device().stream()?, len).map(DeviceVector::new)
 }

@@ -3,24 +3,22 @@
 
 use crate::algebra::{ProductPlan, SelectionPlan};
 use crate::error::Result;
-use crate::formats::DeviceCsr;
+use crate::ranks::Part;
 use crate::scalar::Scalar;
 
 #[derive(Clone, Default)]
 pub(super) struct KeptProduct(Option<ProductPlan>);
 
 impl KeptProduct {
-    pub(super) fn of<T: Scalar>(
-        &mut self,
-        a: &DeviceCsr<T>,
-        b: &DeviceCsr<T>,
-    ) -> Result<DeviceCsr<T>> {
-        if let Some(plan) = &self.0 {
-            return plan.multiply(a, b);
-        }
-        let (plan, product) = ProductPlan::with_product(a, b)?;
-        self.0 = Some(plan);
-        Ok(product)
+    pub(super) fn of<T: Scalar>(&mut self, a: &Part<T>, b: &Part<T>) -> Result<Part<T>> {
+        a.times(b, |a, b| {
+            if let Some(plan) = &self.0 {
+                return plan.multiply(a, b);
+            }
+            let (plan, product) = ProductPlan::with_product(a, b)?;
+            self.0 = Some(plan);
+            Ok(product)
+        })
     }
 }
 
@@ -28,8 +26,8 @@ impl KeptProduct {
 pub(super) struct KeptAdjoint(Option<SelectionPlan>);
 
 impl KeptAdjoint {
-    pub(super) fn of<T: Scalar>(&mut self, a: &DeviceCsr<T>) -> Result<DeviceCsr<T>> {
-        let plan = self.0.take().map_or_else(|| SelectionPlan::transpose(a), Ok)?;
-        self.0.insert(plan).apply(a)?.conjugate()
+    pub(super) fn of<T: Scalar>(&mut self, a: &Part<T>) -> Result<Part<T>> {
+        let plan = self.0.take().map_or_else(|| SelectionPlan::transpose(&a.csr), Ok)?;
+        a.adjoint_from(self.0.insert(plan).apply(&a.csr)?.conjugate()?)
     }
 }

@@ -19,9 +19,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{LinearMap, Nature, check_lengths};
-use crate::error::{Error, Result};
-use crate::formats::{DeviceCsr, DeviceVector, Pattern, Shape};
+use crate::error::Result;
+use crate::formats::{DeviceVector, Shape};
 use crate::product::Internal;
+use crate::ranks::{Frame, Part, SystemMatrix};
 use crate::scalar::Scalar;
 use hierarchy::{Hierarchy, Source};
 pub use modes::Modes;
@@ -53,43 +54,47 @@ const OPERATION: &str = "multigrid";
 /// ```
 #[derive(Clone)]
 pub struct Multigrid<T: Scalar> {
-    pattern: Arc<Pattern>,
+    frame: Frame,
     modes: Modes<T>,
     hierarchy: Hierarchy<T>,
 }
 
 impl<T: Scalar> Multigrid<T> {
     /// With constants as the near-null modes. Nodes of up to 6 unknowns are told by the blocks in
-    /// which [`to_gebsr`](DeviceCsr::to_gebsr) would store `a`.
+    /// which [`to_gebsr`](crate::DeviceCsr::to_gebsr) would store `a`.
     ///
     /// # Errors
-    /// [`Error::NotSquare`], [`Error::OutOfMemory`], and [`Error::BadPivot`] for the first row that
+    /// [`Error::NotSquare`](crate::Error::NotSquare), [`Error::OutOfMemory`](crate::Error::OutOfMemory), and [`Error::BadPivot`](crate::Error::BadPivot) for the first row that
     /// is not finite, or has other entries but a diagonal of 0.
-    pub fn new(a: &DeviceCsr<T>) -> Result<Self> {
-        Self::set_up(a, None, is_hermitian(a)?)
+    pub fn new(a: &impl SystemMatrix<T>) -> Result<Self> {
+        Self::examine(&a.part(Internal), None)
     }
 
     /// With the caller's near-null modes.
     ///
     /// # Errors
-    /// As [`new`](Self::new), and [`Error::InvalidModes`], [`Error::SizeMismatch`] or
-    /// [`Error::DeviceMismatch`] for modes that do not fit `a`.
-    pub fn with_modes(a: &DeviceCsr<T>, modes: &Modes<T>) -> Result<Self> {
-        Self::set_up(a, Some(modes), is_hermitian(a)?)
+    /// As [`new`](Self::new), and [`Error::InvalidModes`](crate::Error::InvalidModes), [`Error::SizeMismatch`](crate::Error::SizeMismatch) or
+    /// [`Error::DeviceMismatch`](crate::Error::DeviceMismatch) for modes that do not fit `a`.
+    pub fn with_modes(a: &impl SystemMatrix<T>, modes: &Modes<T>) -> Result<Self> {
+        Self::examine(&a.part(Internal), Some(modes))
+    }
+
+    fn examine(a: &Part<T>, modes: Option<&Modes<T>>) -> Result<Self> {
+        a.ranks().together(|| Self::set_up(a, modes, is_hermitian(a)?))
     }
 
     /// For a square matrix.
     pub(crate) fn set_up(
-        a: &DeviceCsr<T>,
+        a: &Part<T>,
         modes: Option<&Modes<T>>,
         is_hermitian: bool,
     ) -> Result<Self> {
-        let stream = a.begin(OPERATION)?;
+        let stream = a.csr.begin(OPERATION)?;
         let modes = modes.cloned().map_or_else(|| Modes::guess(stream, a), Ok)?;
         modes.check_fit(a)?;
         let hierarchy =
             Hierarchy::build(stream, a.clone(), is_hermitian, Source::Modes(modes.clone()))?;
-        Ok(Self { pattern: a.pattern.clone(), modes, hierarchy })
+        Ok(Self { frame: a.frame(), modes, hierarchy })
     }
 
     /// Takes new values, whose entries must fit the pattern. The aggregates, the patterns and the
@@ -97,23 +102,25 @@ impl<T: Scalar> Multigrid<T> {
     /// much, a new set-up may need fewer iterations.
     ///
     /// # Errors
-    /// As [`DeviceCsr::refresh`] and [`new`](Self::new). They leave the preconditioner as it was.
-    pub fn refresh(&mut self, a: &DeviceCsr<T>) -> Result<()> {
-        let values = a.values_in(self.hierarchy.row_factors.begin("refresh")?, &self.pattern)?;
-        let whole = DeviceCsr::new(self.pattern.clone(), values);
-        self.renew(&whole, Some(is_hermitian(&whole)?))
+    /// As [`DeviceCsr::refresh`](crate::DeviceCsr::refresh) and [`new`](Self::new). They leave the preconditioner as it was.
+    pub fn refresh(&mut self, a: &impl SystemMatrix<T>) -> Result<()> {
+        *self = self.frame.ranks().together(|| {
+            let whole = self.frame.filled(&a.part(Internal))?;
+            self.renewed(&whole, Some(is_hermitian(&whole)?))
+        })?;
+        Ok(())
     }
 
-    /// For a matrix that shares the pattern. Unless told, its symmetry is that of the old one.
-    pub(crate) fn renew(&mut self, a: &DeviceCsr<T>, is_hermitian: Option<bool>) -> Result<()> {
-        assert!(Arc::ptr_eq(&a.pattern, &self.pattern));
+    /// For a matrix of this pattern. Unless told, its symmetry is that of the old one.
+    pub(crate) fn renewed(&self, a: &Part<T>, is_hermitian: Option<bool>) -> Result<Self> {
+        assert!(Arc::ptr_eq(&a.csr.pattern, &self.frame.pattern));
         let is_hermitian = is_hermitian.unwrap_or(self.hierarchy.is_hermitian);
         let source = match is_hermitian == self.hierarchy.is_hermitian {
             true => Source::Old(&self.hierarchy),
             false => Source::Modes(self.modes.clone()),
         };
-        self.hierarchy = Hierarchy::build(a.begin("refresh")?, a.clone(), is_hermitian, source)?;
-        Ok(())
+        let hierarchy = Hierarchy::build(a.csr.begin("refresh")?, a.clone(), is_hermitian, source)?;
+        Ok(Self { frame: a.frame(), modes: self.modes.clone(), hierarchy })
     }
 
     /// The rows and the entries of each level's matrix, from the finest to the coarsest.
@@ -137,24 +144,32 @@ impl<T: Scalar> Multigrid<T> {
     }
 }
 
-fn is_hermitian<T: Scalar>(a: &DeviceCsr<T>) -> Result<bool> {
-    Error::check_square(OPERATION, a.shape())?;
+fn is_hermitian<T: Scalar>(a: &Part<T>) -> Result<bool> {
+    a.check_square(OPERATION)?;
     a.is_nearly_hermitian(a.norm_frobenius()?)
 }
 
 impl<T: Scalar> LinearMap<T> for Multigrid<T> {
     fn shape(&self) -> Option<Shape> {
-        Some(self.pattern.shape)
+        Some((self.frame.pattern.rows(), self.frame.pattern.rows()))
     }
 
     fn apply(&self, x: &DeviceVector<T>, y: &mut DeviceVector<T>) -> Result<()> {
-        check_lengths(self.pattern.shape, x, y)?;
-        let Hierarchy { row_factors, levels, coarsest, .. } = &self.hierarchy;
-        cycle::cycle(levels, coarsest.as_ref(), &row_factors.mul_elementwise(x)?, y)
+        self.frame.ranks().together(|| self.apply_in_step(x, y, Internal))
+    }
+
+    fn apply_in_step(
+        &self,
+        x: &DeviceVector<T>,
+        y: &mut DeviceVector<T>,
+        _: Internal,
+    ) -> Result<()> {
+        check_lengths((self.frame.pattern.rows(), self.frame.pattern.rows()), x, y)?;
+        self.hierarchy.cycle(0, &self.hierarchy.row_factors.mul_elementwise(x)?, y)
     }
 
     fn nature(&self, _: Internal) -> Nature<'_, T> {
-        Nature::Repeatable
+        Nature::on(self.frame.ranks())
     }
 }
 
@@ -163,7 +178,7 @@ impl<T: Scalar> fmt::Display for Multigrid<T> {
         writeln!(f, "level {:>11} {:>12}  format", "rows", "entries")?;
         for (depth, (rows, entries)) in self.levels().iter().enumerate() {
             let level = self.hierarchy.levels.get(depth);
-            let format = level.map_or("inverted".into(), |level| level.a.format().to_string());
+            let format = level.map_or("inverted".into(), |level| level.a.own.format().to_string());
             writeln!(f, "{depth:>5} {rows:>11} {entries:>12}  {format}")?;
         }
         let (grid, operator) = (self.grid_complexity(), self.operator_complexity());
@@ -175,7 +190,7 @@ impl<T: Scalar> fmt::Debug for Multigrid<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Multigrid")
             .field("levels", &self.levels())
-            .field("device", &self.pattern.device())
+            .field("device", &self.frame.pattern.device())
             .finish()
     }
 }

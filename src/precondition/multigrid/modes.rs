@@ -8,6 +8,7 @@ use crate::convert::BlockEstimates;
 use crate::error::{Error, Result};
 use crate::formats::{DeviceCsr, DeviceMatrix, DeviceVector, check_shape};
 use crate::kernels::precondition::multigrid::modes::{self as kernel, GROUP_AGGREGATES};
+use crate::ranks::{Part, Ranks};
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
@@ -102,13 +103,31 @@ impl<T: Scalar> Modes<T> {
     }
 
     /// Constants, on the nodes that the matrix's blocks suggest.
-    pub(super) fn guess(stream: Stream, a: &DeviceCsr<T>) -> Result<Self> {
-        let estimates = BlockEstimates::sample(stream, &a.pattern, size_of::<T>())?;
-        let size = estimates.node_size(LARGEST_GUESSED_NODE);
-        Self::constants(if a.shape().0.is_multiple_of(size) { size } else { 1 })
+    pub(super) fn guess(stream: Stream, a: &Part<T>) -> Result<Self> {
+        let size = BlockEstimates::sample(stream, &a.own()?.pattern, size_of::<T>())?
+            .node_size(LARGEST_GUESSED_NODE);
+        let own = (a.rows() > 0).then_some(if a.rows().is_multiple_of(size) { size } else { 1 });
+        let mut sizes = a.ranks().gather(own.as_slice())?;
+        sizes.dedup();
+        Self::constants(if let [agreed] = sizes[..] { agreed } else { 1 })
     }
 
-    pub(crate) fn check_fit(&self, a: &DeviceCsr<T>) -> Result<()> {
+    /// Those of the whole matrix, on every rank.
+    pub(super) fn whole(&self, ranks: Ranks) -> Result<Self> {
+        let whole = |part: &DeviceMatrix<T>| {
+            let elements = ranks.concatenate(&part.elements)?;
+            DeviceMatrix::from_elements((elements.len() / self.count(), self.count()), elements)
+        };
+        Ok(Self { vectors: self.vectors.as_ref().map(whole).transpose()?, ..*self })
+    }
+
+    pub(crate) fn check_fit(&self, part: &Part<T>) -> Result<()> {
+        let (a, kind) = (&part.csr, [self.node_size, self.count(), self.vectors.is_some().into()]);
+        if part.ranks().gather(&[kind])?[0] != kind {
+            return Err(Error::InvalidModes {
+                cause: "they are of another kind than on rank 0".into(),
+            });
+        }
         let (rows, size) = (a.shape().0, self.node_size);
         if !rows.is_multiple_of(size) {
             let cause = format!("nodes of {size} unknowns do not divide the {rows} rows");

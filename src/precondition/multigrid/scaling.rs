@@ -7,6 +7,7 @@ use crate::kernels::precondition::multigrid::rounding::round_scaled;
 use crate::kernels::precondition::multigrid::scaling::{self as kernel, MOST_DENSE_ROWS};
 use crate::precondition::pivots::bad_pivot;
 use crate::primitives::Divisor;
+use crate::ranks::{Part, Ranks};
 use crate::runtime::{Buffer, Stream, Variable};
 use crate::scalar::Scalar;
 
@@ -33,15 +34,10 @@ impl<T: Scalar> Scaling<T> {
     }
 
     /// That of the next level, whose matrix is `coarse`, and to which `r` restricts.
-    pub(super) fn next(
-        &self,
-        stream: Stream,
-        r: &DeviceCsr<T>,
-        coarse: &DeviceCsr<T>,
-    ) -> Result<Self> {
-        let mut moduli = r.values();
+    pub(super) fn next(&self, stream: Stream, r: &Part<T>, coarse: &DeviceCsr<T>) -> Result<Self> {
+        let mut moduli = r.csr.values();
         moduli.modulus_in_place()?;
-        let bulks = r.with_values(&moduli)?.mul_vec(&self.bulks)?;
+        let bulks = r.csr.with_values(&moduli)?.mul_vec(&r.extended(&self.bulks)?)?;
         Ok(Self::new(stream, coarse, &coarse.sum_rows(true)?, bulks)?.0)
     }
 
@@ -71,12 +67,17 @@ impl<T: Scalar> Scaling<T> {
         Ok((Self { divisors, inverses, bulks }, bad))
     }
 
+    /// That of the whole matrix, on every rank.
+    pub(super) fn whole(&self, ranks: Ranks) -> Result<Self> {
+        Ok(Self {
+            divisors: ranks.concatenate(&self.divisors)?,
+            inverses: ranks.concatenate(&self.inverses)?,
+            bulks: ranks.concatenate(&self.bulks)?,
+        })
+    }
+
     /// The level's matrix for its cycle. No value is above 1.
-    pub(super) fn of_matrix(
-        &self,
-        stream: Stream,
-        a: &DeviceCsr<T>,
-    ) -> Result<DeviceCsr<T::Single>> {
+    pub(super) fn of_matrix(&self, stream: Stream, a: &Part<T>) -> Result<Part<T::Single>> {
         rounded(stream, a, Some(&self.inverses), None)
     }
 
@@ -85,10 +86,10 @@ impl<T: Scalar> Scaling<T> {
     pub(super) fn of_restriction(
         &self,
         stream: Stream,
-        r: &DeviceCsr<T>,
+        r: &Part<T>,
         next: &Self,
-    ) -> Result<DeviceCsr<T::Single>> {
-        rounded(stream, r, Some(&next.inverses), Some(&self.divisors))
+    ) -> Result<Part<T::Single>> {
+        rounded(stream, r, Some(&next.inverses), Some(&r.extended(&self.divisors)?))
     }
 
     /// The inverse of a small matrix, once its rows are divided. A singular one gets a generalised inverse.
@@ -109,10 +110,11 @@ impl<T: Scalar> Scaling<T> {
 /// In single precision, with its rows and columns times any factors.
 pub(super) fn rounded<T: Scalar>(
     stream: Stream,
-    DeviceCsr { pattern, values }: &DeviceCsr<T>,
+    part: &Part<T>,
     of_rows: Option<&DeviceVector<T>>,
     of_cols: Option<&DeviceVector<T>>,
-) -> Result<DeviceCsr<T::Single>> {
+) -> Result<Part<T::Single>> {
+    let DeviceCsr { pattern, values } = &part.csr;
     let [of_rows, of_cols] =
         [(of_rows, pattern.shape.0), (of_cols, pattern.shape.1)].map(|(factors, len)| {
             factors.inspect(|it| assert_eq!(it.len(), len)).map(|it| &*it.values)
@@ -121,5 +123,5 @@ pub(super) fn rounded<T: Scalar>(
     let launch = stream.tiles(values.len());
     // SAFETY: the tiles cover the entries, and the factors the rows and columns.
     unsafe { round_scaled(launch, pattern, &tile_rows, values, of_rows, of_cols, &mut singles) }?;
-    Ok(DeviceCsr::new(pattern.clone(), singles))
+    Ok(part.with(DeviceCsr::new(pattern.clone(), singles)))
 }

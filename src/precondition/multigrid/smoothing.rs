@@ -10,6 +10,7 @@ use crate::formats::{DeviceCsr, Pattern};
 use crate::kernels::precondition::multigrid::smoothing as kernel;
 use crate::kernels::primitives::marks;
 use crate::primitives::Marks;
+use crate::ranks::Part;
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
@@ -32,9 +33,10 @@ impl Smoothing {
     pub(super) fn apply<T: Scalar>(
         &mut self,
         stream: Stream,
-        a: &DeviceCsr<T>,
-        tentative: &DeviceCsr<T>,
-    ) -> Result<DeviceCsr<T>> {
+        part: &Part<T>,
+        tentative: &Part<T>,
+    ) -> Result<Part<T>> {
+        let a = &part.csr;
         let (kept, marks): (_, marks::Marks<'_>) = match &self.filter {
             Some((marks, pattern)) => {
                 let values = marks.gather_runs(stream, 1, &a.values)?;
@@ -42,7 +44,8 @@ impl Smoothing {
             }
             None => (a.clone(), Default::default()),
         };
-        let mut p = self.product.of(&kept, tentative)?;
+        let mut smoothed = self.product.of(&part.with(kept), tentative)?;
+        let (p, tentative) = (&mut smoothed.csr, &tentative.csr);
         let (mut blends, tile_rows) =
             (Buffer::grid(stream, a.shape().0, 2)?, p.pattern.tile_rows(stream)?);
         let (launch, teams) = in_teams(stream, &a.pattern);
@@ -59,6 +62,6 @@ impl Smoothing {
                 values,
             )
         })?;
-        Ok(p)
+        Ok(smoothed)
     }
 }

@@ -8,7 +8,7 @@ use crate::primitives::Marks;
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
-/// A square matrix as a graph, with the threshold of each node.
+/// A square matrix, or a rank's part of one, as a graph, with the threshold of each node.
 pub(super) struct Strength<'a, T> {
     stream: Stream,
     graph: &'a DeviceCsr<T>,
@@ -17,7 +17,6 @@ pub(super) struct Strength<'a, T> {
 
 impl<'a, T: Scalar> Strength<'a, T> {
     pub(super) fn of(stream: Stream, graph: &'a DeviceCsr<T>) -> Result<Self> {
-        assert_eq!(graph.shape().0, graph.shape().1);
         let mut thresholds = Buffer::new(stream, graph.shape().0)?;
         let (launch, teams) = in_teams(stream, &graph.pattern);
         // SAFETY: the teams cover the nodes.
@@ -43,7 +42,7 @@ impl<'a, T: Scalar> Strength<'a, T> {
     fn mark(&self, only_strong: bool) -> Result<Marks> {
         let (DeviceCsr { pattern, values }, thresholds) = (self.graph, &self.thresholds);
         let tile_rows = pattern.tile_rows(self.stream)?;
-        // SAFETY: there is a mark per entry, and a threshold per row and column.
+        // SAFETY: there is a mark per entry, and a threshold per row.
         unsafe {
             Marks::set(self.stream, pattern.entries(), |launch, marks| {
                 kernel::mark_links(

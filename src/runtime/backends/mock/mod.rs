@@ -33,6 +33,12 @@ impl Mock {
         Self::of(Model::NVIDIA)
     }
 
+    /// The one whose device has the name `mock`.
+    pub fn named() -> Self {
+        static NAMED: OnceLock<Mock> = OnceLock::new();
+        *NAMED.get_or_init(Self::create)
+    }
+
     pub fn of(model: Model) -> Self {
         static DRIVERS: [OnceLock<Driver>; 2] = [const { OnceLock::new() }; 2];
         let (card, vendor) = (Card::create(model), model.vendor());
