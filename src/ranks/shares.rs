@@ -6,6 +6,11 @@ use std::sync::Arc;
 use super::Ranks;
 use crate::error::Result;
 
+/// Even shares start at multiples of this, so that they cut no node of up to 6 unknowns. That is only
+/// where each has so many such units.
+const WHOLE_NODES: usize = 60;
+const LEAST_UNITS: usize = 8;
+
 /// A run of consecutive indices for each rank, which may be empty.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Shares {
@@ -26,8 +31,10 @@ impl Shares {
     }
 
     pub(crate) fn even(ranks: Ranks, total: usize) -> Self {
-        let start = |rank: usize| (total as u128 * rank as u128 / ranks.size() as u128) as usize;
-        Self { ranks, starts: (0..=ranks.size()).map(start).collect() }
+        let unit = if total / ranks.size() >= LEAST_UNITS * WHOLE_NODES { WHOLE_NODES } else { 1 };
+        let exact = |rank: usize| (total as u128 * rank as u128 / ranks.size() as u128) as usize;
+        let starts = (0..ranks.size()).map(|rank| exact(rank) / unit * unit);
+        Self { ranks, starts: starts.chain([total]).collect() }
     }
 
     pub(crate) fn total(&self) -> usize {

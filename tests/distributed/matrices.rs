@@ -76,13 +76,18 @@ fn one_rank_scatters_and_another_gathers(world: &World) -> Result<()> {
     let x = DistributedVector::scatter(world, (world.rank() == 0).then_some(&elements[..]))?;
     assert_eq!((x.own_range(), x.len()), (a.own_cols(), 37));
     assert!((x.norm()?.powi(2) / x.dot(&x)? - 1.0).abs() < 1e-6);
+    assert_eq!(
+        DistributedCsr::scatter(world, is_last(world).then_some(&laplacian(97)))?.own_rows().start
+            % 6,
+        0
+    );
     assert_eq!(x.gather(place(world).1 - 1)?, is_last(world).then_some(elements));
     Ok(())
 }
 
 /// Each rank has nearly as many columns as it may, of which it uses its own first and the very last.
 fn columns_may_pass_32_bits(world: &World) -> Result<()> {
-    let ((rank, size), share) = (place(world), (1 << 31) - 9);
+    let ((rank, size), share) = (place(world), (1 << 31) / 60 * 60 - 60);
     let cols = [rank * share, size * share - 1];
     let a = DistributedCsr::from_triplets(
         world,
