@@ -49,6 +49,7 @@ struct Mpi {
     sent: Vec<Cell<u64>>,
     received: Vec<Cell<u64>>,
     traffic: Cell<Traffic>,
+    failures: Cell<usize>,
 }
 
 // SAFETY: other threads only read the numbers that never change. `check_usable` comes before all else.
@@ -75,6 +76,7 @@ fn network_of(communicator: &impl Communicator) -> &'static Mpi {
                 sent: vec![Cell::new(0); size],
                 received: vec![Cell::new(0); size],
                 traffic: Cell::default(),
+                failures: Cell::new(0),
             }));
             networks.push(new);
             new
@@ -185,6 +187,7 @@ impl Mpi {
         };
         let Some(rank) = answers().position(|answer| answer[0] != 0) else { return all };
         self.drain();
+        self.failures.update(|count| count + 1);
         let message = all?[rank].iter().filter_map(|&word| char::from_u32(word as u32)).collect();
         Err(Error::OnRank { rank, message })
     }
@@ -277,6 +280,10 @@ impl Network for Mpi {
             watched
         })?;
         Ok(incoming.into_iter().flatten().collect())
+    }
+
+    fn failures(&self) -> usize {
+        self.failures.get()
     }
 
     fn fail(&self, message: String) -> Error {

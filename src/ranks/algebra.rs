@@ -9,11 +9,11 @@ use super::entries::{download, upload};
 use super::halo::Numbering;
 use super::{HostEntry, Part, Shares};
 use crate::error::Result;
-use crate::formats::{DeviceCsr, Pattern};
+use crate::formats::{DeviceCsr, DeviceVector, Pattern};
 use crate::scalar::Scalar;
 
 /// Assembly in another order leaves the two triangles so many roundings apart.
-const SYMMETRY_ROUNDINGS: f64 = 64.0;
+const SYMMETRY_ROUNDINGS: f64 = 256.0;
 
 impl<T: Scalar> Part<T> {
     /// `self * other`, by a way to `multiply` on one device. It gets the rows of `other` that this rank's
@@ -86,23 +86,22 @@ impl<T: Scalar> Part<T> {
         upload(self.csr.device().stream()?, (rows.total(), rows.total()), entries).map(Self::alone)
     }
 
-    pub(crate) fn norm_frobenius(&self) -> Result<f64> {
-        self.ranks().norm(self.csr.norm_frobenius()?)
+    /// Whether each row of a square matrix is the adjoint's, but for rounding at its own size. A norm of
+    /// the whole would let one huge entry hide the others.
+    pub(crate) fn is_nearly_hermitian(&self) -> Result<bool> {
+        let (own, one) = (self.own()?, T::one());
+        let mut margins =
+            DeviceCsr::linear_combination(one, &own, -one, &own.adjoint()?)?.sum_rows(true)?;
+        if let Some(halo) = &self.halo {
+            margins.axpby(one, &self.skew_sums_outside(&halo.numbering.cols)?, one)?;
+        }
+        let part = T::from(T::real(SYMMETRY_ROUNDINGS) * T::Real::epsilon());
+        margins.axpby(part, &self.csr.sum_rows(true)?, -one)?;
+        self.ranks().all(margins.real_part()?.min()?.is_none_or(|least| least >= T::real(0.0)))
     }
 
-    /// Whether a square matrix of this Frobenius `norm` is Hermitian but for rounding.
-    pub(crate) fn is_nearly_hermitian(&self, norm: f64) -> Result<bool> {
-        let own = self.own()?;
-        let skew = DeviceCsr::linear_combination(T::one(), &own, -T::one(), &own.adjoint()?)?;
-        let skew_norm =
-            self.ranks().norm(self.skew_norm_outside()?.hypot(skew.norm_frobenius()?.into()))?;
-        let epsilon: f64 = T::Real::epsilon().into();
-        Ok(skew_norm <= SYMMETRY_ROUNDINGS * epsilon * norm)
-    }
-
-    fn skew_norm_outside(&self) -> Result<f64> {
-        let Some(halo) = &self.halo else { return Ok(0.0) };
-        let shares = &halo.numbering.cols;
+    /// Each row's sum of the moduli by which its entries in other ranks' columns differ from the adjoint's.
+    fn skew_sums_outside(&self, shares: &Shares) -> Result<DeviceVector<T>> {
         let entries = self.entries_of(&self.outside()?, (shares.own().start, self.own_cols()))?;
         let mut skew: BTreeMap<_, T> =
             entries.iter().map(|it| ((it.row, it.col), it.value())).collect();
@@ -111,6 +110,10 @@ impl<T: Scalar> Part<T> {
         for entry in mirrored.iter().flat_map(|it| &it.1) {
             *skew.entry((entry.col, entry.row)).or_default() -= entry.value::<T>().conjugated();
         }
-        Ok(skew.into_values().map(|value| value.modulus().into()).fold(0.0, f64::hypot))
+        let mut sums = vec![T::zero(); self.rows()];
+        skew.into_iter().for_each(|((row, _), value)| {
+            sums[row - shares.own().start] += T::from(value.modulus())
+        });
+        DeviceVector::upload_to(&self.csr.device(), &sums)
     }
 }

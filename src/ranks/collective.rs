@@ -46,11 +46,18 @@ impl Ranks {
     pub(crate) fn together<R>(self, work: impl FnOnce() -> Result<R>) -> Result<R> {
         let Some(network) = self.0 else { return work() };
         network.check_usable()?;
+        let failures = network.failures();
         match work() {
-            Err(agreed @ Error::OnRank { .. }) => Err(agreed),
-            Ok(result) => network.gather(&[]).map(|_| result),
+            // A caller's closure may also bring one from other ranks.
+            Err(agreed @ Error::OnRank { .. }) if network.failures() > failures => Err(agreed),
+            Ok(result) => self.meet().map(|()| result),
             Err(error) => Err(network.fail(error.to_string())),
         }
+    }
+
+    /// Fails if any rank has by now. So what follows it happens on all, or on none.
+    pub(crate) fn meet(self) -> Result<()> {
+        self.0.map_or(Ok(()), |network| network.gather(&[]).map(drop))
     }
 
     /// The items of every rank, in their order.

@@ -26,6 +26,9 @@ pub(crate) trait Network: Sync {
     fn exchange(&self, outgoing: &[(usize, Words)], sources: &[usize]) -> Result<Vec<Words>>;
 
     fn fail(&self, message: String) -> Error;
+
+    /// How many errors the ranks have agreed on.
+    fn failures(&self) -> usize;
 }
 
 /// Their number, and then their bytes.

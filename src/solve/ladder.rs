@@ -35,9 +35,9 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    /// For a square matrix whose Frobenius `norm` is finite.
-    pub(super) fn of<T: Scalar>(a: &Part<T>, norm: f64) -> Result<Self> {
-        if !a.is_nearly_hermitian(norm)? {
+    /// For a square matrix whose entries are finite.
+    pub(super) fn of<T: Scalar>(a: &Part<T>) -> Result<Self> {
+        if !a.is_nearly_hermitian()? {
             return Ok(Self::General);
         }
         let (diagonal, zero) = (a.csr.diagonal()?.real_part()?, T::real(0.0));
@@ -171,10 +171,6 @@ pub(super) enum Preconditioner<T: Scalar> {
 impl<T: Scalar> Preconditioner<T> {
     /// Fails where the matrix has no such preconditioner.
     pub(super) fn new(aid: Aid, a: &Part<T>, modes: Option<&Modes<T>>) -> Result<Self> {
-        a.ranks().together(|| Self::of_part(aid, a, modes))
-    }
-
-    fn of_part(aid: Aid, a: &Part<T>, modes: Option<&Modes<T>>) -> Result<Self> {
         Ok(match aid {
             Aid::Nothing => Self::Other("no preconditioner", Box::new(Identity)),
             Aid::Nodes => {

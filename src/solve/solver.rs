@@ -136,15 +136,13 @@ impl<T: Scalar> Solver<T> {
     fn renew(&mut self, new: &Part<T>) -> Result<()> {
         let (kind, a) = examine(&self.a.frame().filled(new)?)?;
         let optimized = self.optimized.refreshed(&a)?;
+        a.ranks().meet()?;
         let modes = self.modes.as_ref();
         if kind != self.kind {
             let ladder = kind.ladder(&a, modes.is_some())?;
             (self.chosen, self.ladder) = (prepare(ladder[0], &a, modes)?, ladder);
         } else if let Some((rung, old)) = &mut self.chosen
-            && !matches!(
-                unless_unsuited(rung.aid, a.ranks().together(|| old.refresh(&a)))?,
-                Ok(true)
-            )
+            && !matches!(unless_unsuited(rung.aid, &a, || old.refresh(&a))?, Ok(true))
         {
             self.chosen = prepare(*rung, &a, modes)?;
         }
@@ -240,6 +238,7 @@ impl<T: Scalar> Solver<T> {
         }
 
         x.copy_from(&best)?;
+        ranks.meet()?;
         self.chosen = None;
         let reason = telling(&reasons);
         if !cfg!(feature = "faer")
@@ -253,11 +252,14 @@ impl<T: Scalar> Solver<T> {
 
     /// Sets up the rung's preconditioner, unless the last rung had the same. The inner error is why it cannot.
     fn choose(&mut self, rung: Rung) -> Result<Result<()>> {
-        let kept =
-            self.chosen.take().filter(|(last, _)| last.aid == rung.aid).map(|(_, it)| Ok(it));
-        let made =
-            kept.unwrap_or_else(|| Preconditioner::new(rung.aid, &self.a, self.modes.as_ref()));
-        let preconditioner = unless_unsuited(rung.aid, made)?;
+        let (Self { chosen, a, modes, .. }, aid) = (&mut *self, rung.aid);
+        let preconditioner = unless_unsuited(aid, a, || match chosen.take() {
+            Some((last, kept)) if last.aid == aid => Ok(kept),
+            last => {
+                drop(last);
+                Preconditioner::new(aid, a, modes.as_ref())
+            }
+        })?;
         Ok(preconditioner.map(|it| self.chosen = Some((rung, it))))
     }
 
@@ -305,12 +307,11 @@ impl<T: Scalar> Solver<T> {
 /// The kind of `a`, and the matrix to solve with.
 fn examine<T: Scalar>(a: &Part<T>) -> Result<(Kind, Part<T>)> {
     a.check_square("`solve`, unlike `Lsmr`,")?;
-    let own_norm = a.csr.norm_frobenius()?;
-    if !own_norm.is_finite() {
+    if !a.csr.norm_frobenius()?.is_finite() {
         let (reason, attempts) = (Reason::NotFinite, String::new());
         return Err(Error::NotConverged { iterations: 0, residual: f64::NAN, reason, attempts });
     }
-    let kind = Kind::of(a, a.ranks().norm(own_norm)?)?;
+    let kind = Kind::of(a)?;
     Ok((kind, if kind.is_negative() { a.with(a.csr.scaled(-T::one())?) } else { a.clone() }))
 }
 
@@ -320,14 +321,21 @@ fn prepare<T: Scalar>(
     a: &Part<T>,
     modes: Option<&Modes<T>>,
 ) -> Result<Option<(Rung, Preconditioner<T>)>> {
-    Ok(unless_unsuited(rung.aid, Preconditioner::new(rung.aid, a, modes))?
+    Ok(unless_unsuited(rung.aid, a, || Preconditioner::new(rung.aid, a, modes))?
         .ok()
         .map(|it| (rung, it)))
 }
 
 /// The inner errors call for another preconditioner, and the outer ones for the caller. Multigrid
 /// needs more memory than the others.
-fn unless_unsuited<R>(aid: Aid, result: Result<R>) -> Result<Result<R>> {
+fn unless_unsuited<T: Scalar, R>(
+    aid: Aid,
+    a: &Part<T>,
+    work: impl FnOnce() -> Result<R>,
+) -> Result<Result<R>> {
+    // Another rank's earlier fault must not pass for one of this work.
+    a.ranks().meet()?;
+    let result = a.ranks().together(work);
     match result {
         Err(Error::BadPivot { .. } | Error::OnRank { .. }) | Ok(_) => Ok(result),
         Err(Error::OutOfMemory { .. }) if aid.is_multigrid() => Ok(result),

@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use gpusparse::distributed::mpi::topology::Color;
+use gpusparse::distributed::mpi::traits::Communicator;
 use gpusparse::distributed::{DistributedCsr, DistributedVector};
 use gpusparse::precondition::{Identity, Ilu0, Jacobi, Multigrid};
 use gpusparse::solve::{BiCgStab, Cg, from_fn};
@@ -37,6 +39,12 @@ fn a_zero_pivot_or_a_nan_on_one_rank_is_the_error_of_all(world: &World) -> Resul
     assert_fault(world, Multigrid::new(&a), last, "pivot of 0")?;
     whole.set(4899, 4899, f64::NAN);
     let (a, [b, _]) = (Sharing::Even.upload(world, &whole)?, sides(world, &a)?);
+    let half = world.split_by_color(Color::with_value(is_last(world).into())).unwrap();
+    let of_others =
+        |_: &_| DistributedVector::<f64>::zeros(&half, if is_last(world) { 1 } else { 1 << 55 });
+    if last > 0 {
+        assert_fault(world, a.on_each_rank(of_others), 0, "out of memory")?;
+    }
     assert_fault(world, a.on_each_rank(Ilu0::new), last, "pivot of NaN")?;
     assert_fault(world, a.solve(&b), last, "NaN")
 }
@@ -90,27 +98,34 @@ fn no_memory_on_one_rank_is_the_error_of_all(world: &World) -> Result<()> {
     Ok(())
 }
 
-/// Strikes at steps all over an upload, a set-up of multigrid and a solve.
+/// Strikes at steps all over an upload, a set-up of multigrid, a refresh and a solve.
 #[cfg(feature = "test-hooks")]
 fn refuse_steps_on_the_first_rank(world: &World) -> Result<()> {
     use gpusparse::mock::{Fault, Mock};
+    use gpusparse::precondition::Modes;
+    use gpusparse::solve::Solver;
     let (whole, mock) = (grid(64, 8.0, [-1.0, -3.0]), Mock::named());
     let all_steps = || {
         let a = Sharing::Even.upload(world, &whole)?;
         let [b, mut x] = sides(world, &a)?;
-        BiCgStab::new().tolerance(0.1).solve(&a, &Multigrid::new(&a)?, &b, &mut x)
+        let mut solver = Solver::with_modes(&a, &Modes::constants(1)?)?.tolerance(0.1);
+        solver.refresh(&a).and_then(|()| solver.solve(&b, &mut x))
     };
-    for spared in (0..).step_by(13) {
+    let (mut faults, mut recoveries) = (0, 0);
+    for spared in (0..).step_by(17) {
         if place(world).0 == 0 {
             mock.inject(Fault::Refused, spared);
         }
         let result = all_steps();
-        mock.disarm();
-        if result.is_ok() {
-            assert!(spared > 300, "only {spared} steps");
-            break;
+        let has_struck =
+            DistributedVector::upload(world, &vec![1.0; mock.disarm().into()])?.len() == 1;
+        match result {
+            _ if !has_struck => break,
+            // The solver goes on without a preconditioner that it could not set up.
+            Ok(_) => recoveries += 1,
+            error => assert_fault(world, error, 0, "injected fault").map(|()| faults += 1)?,
         }
-        assert_fault(world, result, 0, "injected fault")?;
     }
+    assert!(faults > 10 && (recoveries > 10 || place(world).1 == 1), "{faults} and {recoveries}");
     Ok(())
 }

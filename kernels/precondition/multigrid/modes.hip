@@ -4,8 +4,9 @@
 #include "primitives/pattern.h"
 
 // Row-major, with a row for each direction of each node: the translations, and then the rotations
-// about the origin. Those of a plane have only the z axis.
-KERNEL move_rigidly(Value const* coordinates, u32 rows, u32 dimensions, u32 count, Value* modes) {
+// about the centre. Those of a plane have only the z axis.
+KERNEL move_rigidly(Value const* coordinates, Value const* centre, u32 rows, u32 dimensions,
+                    u32 count, Value* modes) {
   Tile tile = tile_of(rows);
   for_each(tile.count, [&](u32 k) {
     u32 row = tile.first + k, direction = row % dimensions;
@@ -18,7 +19,7 @@ KERNEL move_rigidly(Value const* coordinates, u32 rows, u32 dimensions, u32 coun
         continue;
       }
       u32 third = 3 - axis - direction;
-      Value arm = coordinates[row - direction + third];
+      Value arm = coordinates[row - direction + third] + scaled(from_real(-1), centre[third]);
       own[mode] = scaled(from_real(axis == (direction + 1) % 3 ? 1 : -1), arm);
     }
   });

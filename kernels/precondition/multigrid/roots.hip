@@ -42,22 +42,23 @@ KERNEL spread_keys(RowTeams strong, u32 const* decided, bool is_first, u32* near
   });
 }
 
+FN void decide(u32 node, u32* decided) { atomic_or(decided + node / 32, 1u << node % 32); }
+
 // A wave decides all within two links of a root.
 FN void decide_around(Pattern strong, u32 root, u32* decided) {
-  auto decide = [&](u32 node) { atomic_or(decided + node / 32, 1u << node % 32); };
-  if (lane() == 0) decide(root);
+  if (lane() == 0) decide(root, decided);
   Row near = strong.row(root);
   UNROLL_BY(1) for (u32 k = lane(); k < near.length; k += WAVE) {
-    decide(near.indices[k]);
+    decide(near.indices[k], decided);
     Row far = strong.row(near.indices[k]);
-    UNROLL_BY(4) for (u32 j = 0; j < far.length; j++) decide(far.indices[j]);
+    UNROLL_BY(4) for (u32 j = 0; j < far.length; j++) decide(far.indices[j], decided);
   }
 }
 
 // Gives each new root its label. `goes_on` is null, or starts at 0 and becomes 1 if any other node
 // was undecided. A group takes `group_nodes`, in whole waves.
-KERNEL choose_roots(Pattern strong, u32 group_nodes, u32 const* nearby, u32* labels, u32* decided,
-                    u64* goes_on) {
+KERNEL choose_roots(Pattern strong, u32 group_nodes, bool is_first, u32 const* nearby, u32* labels,
+                    u32* decided, u64* goes_on) {
   Tile own = tile_of(strong.rows, group_index(), group_nodes);
   bool is_left = false;
   for_each(group_nodes, [&](u32 k) {
@@ -67,6 +68,8 @@ KERNEL choose_roots(Pattern strong, u32 group_nodes, u32 const* nearby, u32* lab
     UNROLL_BY(4) for (u32 j = 0; j < links.length; j++) {
       is_root &= nearby[links.indices[j]] % UNDECIDED <= key;
     }
+    // Rounding can make a link one-way, and nothing may wait for a node that has none of its own.
+    if (is_first && k < own.count && seen == 0) decide(node, decided);
     if (is_root) labels[node] = label_of(node);
     is_left |= seen >= UNDECIDED && !is_root;
     for (Lanes roots = vote(is_root); roots; roots &= roots - 1) {

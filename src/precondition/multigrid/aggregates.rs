@@ -120,18 +120,19 @@ fn find_roots(stream: Stream, strong: &Pattern) -> Result<Buffer<u32>> {
     let nodes = strong.rows();
     let (mut roots, mut decided) =
         (Buffer::zeros(stream, nodes)?, Buffer::zeros(stream, nodes.div_ceil(32))?);
-    let (mut nearby, mut is_first) = (Buffer::new(stream, nodes)?, true);
+    let (mut nearby, mut is_new) = (Buffer::new(stream, nodes)?, true);
     let mut round = |goes_on: ViewMut<'_, u64>| {
         let (launch, teams) = in_light_teams(stream, strong);
-        let group_nodes = teams.group_rows.max(GROUP_THREADS);
+        let (group_nodes, is_first) = (teams.group_rows.max(GROUP_THREADS), take(&mut is_new));
         // SAFETY: each node has its two words and its bit, and the groups cover them in whole waves.
         unsafe {
-            kernel::spread_keys(launch, teams, &decided, take(&mut is_first), &mut nearby)?;
+            kernel::spread_keys(launch, teams, &decided, is_first, &mut nearby)?;
             let launch = stream.groups(nodes.div_ceil(group_nodes));
             kernel::choose_roots(
                 launch,
                 strong,
                 group_nodes,
+                is_first,
                 &nearby,
                 &mut roots,
                 &mut decided,

@@ -91,7 +91,7 @@ impl<T: Scalar> Multigrid<T> {
     ) -> Result<Self> {
         let stream = a.csr.begin(OPERATION)?;
         let modes = modes.cloned().map_or_else(|| Modes::guess(stream, a), Ok)?;
-        modes.check_fit(a)?;
+        let modes = modes.check_fit(a).and_then(|()| modes.shared_among(a.ranks()))?;
         let hierarchy =
             Hierarchy::build(stream, a.clone(), is_hermitian, Source::Modes(modes.clone()))?;
         Ok(Self { frame: a.frame(), modes, hierarchy })
@@ -146,7 +146,7 @@ impl<T: Scalar> Multigrid<T> {
 
 fn is_hermitian<T: Scalar>(a: &Part<T>) -> Result<bool> {
     a.check_square(OPERATION)?;
-    a.is_nearly_hermitian(a.norm_frobenius()?)
+    a.is_nearly_hermitian()
 }
 
 impl<T: Scalar> LinearMap<T> for Multigrid<T> {

@@ -37,6 +37,8 @@ const MOST: usize = 32;
 pub struct Modes<T: Scalar> {
     node_size: usize,
     vectors: Option<DeviceMatrix<T>>,
+    /// Those of a rigid body's nodes.
+    coordinates: Option<DeviceMatrix<T>>,
 }
 
 impl<T: Scalar> Modes<T> {
@@ -46,7 +48,7 @@ impl<T: Scalar> Modes<T> {
     /// [`Error::InvalidModes`] unless the size is from 1 to 32.
     pub fn constants(node_size: usize) -> Result<Self> {
         check_count("unknowns to a node", node_size)?;
-        Ok(Self { node_size, vectors: None })
+        Ok(Self { node_size, vectors: None, coordinates: None })
     }
 
     /// The columns of `vectors`, which has a row for each unknown.
@@ -69,6 +71,12 @@ impl<T: Scalar> Modes<T> {
     /// [`Error::InvalidModes`] for other dimensions or a coordinate that is not finite, and
     /// [`Error::OutOfMemory`].
     pub fn rigid_body(coordinates: &DeviceMatrix<T>) -> Result<Self> {
+        Self::turning_alike(Ranks::default(), coordinates)
+    }
+
+    /// The rotations of all ranks are about the first node of any. About a point far away, they would be
+    /// translations but for rounding.
+    fn turning_alike(ranks: Ranks, coordinates: &DeviceMatrix<T>) -> Result<Self> {
         let (stream, dimensions) = (coordinates.elements.begin("rigid_body")?, coordinates.shape.1);
         if !(2..=3).contains(&dimensions) {
             let cause = format!("coordinates need 2 or 3 columns, but have {dimensions}");
@@ -77,19 +85,24 @@ impl<T: Scalar> Modes<T> {
         let (given, count) = (&coordinates.elements.values, dimensions * (dimensions + 1) / 2);
         let shape = (given.len(), count);
         check_shape("matrix", shape)?;
+        let firsts =
+            ranks.concatenate(&coordinates.elements.range(..given.len().min(dimensions))?)?;
         let mut modes = Buffer::grid(stream, shape.0, count)?;
-        // SAFETY: each coordinate has a row of modes.
+        // SAFETY: each coordinate has a row of modes, and if there is any, there is a first node.
         unsafe {
             kernel::move_rigidly(
                 stream.tiles(shape.0),
                 given,
+                &firsts.values,
                 shape.0,
                 dimensions,
                 count,
                 &mut modes,
             )
         }?;
-        Self::new(dimensions, &DeviceMatrix::from_elements(shape, DeviceVector::new(modes))?)
+        let modes =
+            Self::new(dimensions, &DeviceMatrix::from_elements(shape, DeviceVector::new(modes))?)?;
+        Ok(Self { coordinates: Some(coordinates.clone()), ..modes })
     }
 
     /// How many unknowns a node has.
@@ -112,17 +125,26 @@ impl<T: Scalar> Modes<T> {
         Self::constants(if let [agreed] = sizes[..] { agreed } else { 1 })
     }
 
+    /// These modes, made to continue each other from rank to rank.
+    pub(super) fn shared_among(&self, ranks: Ranks) -> Result<Self> {
+        let coordinates = self.coordinates.as_ref().filter(|_| !ranks.is_alone());
+        coordinates.map_or(Ok(self.clone()), |coordinates| Self::turning_alike(ranks, coordinates))
+    }
+
     /// Those of the whole matrix, on every rank.
     pub(super) fn whole(&self, ranks: Ranks) -> Result<Self> {
         let whole = |part: &DeviceMatrix<T>| {
             let elements = ranks.concatenate(&part.elements)?;
             DeviceMatrix::from_elements((elements.len() / self.count(), self.count()), elements)
         };
-        Ok(Self { vectors: self.vectors.as_ref().map(whole).transpose()?, ..*self })
+        Ok(Self { vectors: self.vectors.as_ref().map(whole).transpose()?, ..self.clone() })
     }
 
     pub(crate) fn check_fit(&self, part: &Part<T>) -> Result<()> {
-        let (a, kind) = (&part.csr, [self.node_size, self.count(), self.vectors.is_some().into()]);
+        let (a, kind) = (
+            &part.csr,
+            [self.node_size, self.count(), self.vectors.iter().chain(&self.coordinates).count()],
+        );
         if part.ranks().gather(&[kind])?[0] != kind {
             return Err(Error::InvalidModes {
                 cause: "they are of another kind than on rank 0".into(),
@@ -172,7 +194,7 @@ impl<T: Scalar> Modes<T> {
             kernel::orthogonalise(launch, &transposed.pattern, count, values, &mut coarse)
         })?;
         let vectors = Some(DeviceMatrix::from_elements(shape, DeviceVector::new(coarse))?);
-        Ok((transposed.transpose()?, Self { node_size: count, vectors }))
+        Ok((transposed.transpose()?, Self { node_size: count, vectors, coordinates: None }))
     }
 }
 

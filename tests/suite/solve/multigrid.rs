@@ -135,6 +135,27 @@ fn a_dense_row_and_constrained_rows_make_no_dense_level() -> Result<()> {
     Ok(())
 }
 
+/// Rounding makes the link from the second node of each four to the first strong, but not the one back.
+#[test]
+fn one_way_links_find_their_roots() -> Result<()> {
+    let below = 0.15_f64.next_down();
+    let four =
+        [(0, 0, 2.0), (0, 1, -below), (0, 2, -1.0), (1, 0, -0.15), (1, 1, 0.3), (2, 0, -1.0)];
+    let four = [&four[..], &[(2, 2, 12.0), (2, 3, -10.0), (3, 2, -10.0), (3, 3, 11.0)]].concat();
+    let entries =
+        (0..50).flat_map(|k| four.iter().map(move |&(i, j, value)| (4 * k + i, 4 * k + j, value)));
+    assert_quick(&Matrix::new((200, 200), entries.collect()), 8).map(drop)
+}
+
+#[test]
+fn huge_diagonal_entries_do_not_hide_that_a_matrix_is_not_symmetric() -> Result<()> {
+    let matrix = grid(17, |at| if at < 17 { 1e30 } else { 20.0 }, [-1.0, -9.0]);
+    let (a, b, mut x) = (upload(&matrix)?, random_vector(289)?, DeviceVector::zeros(289)?);
+    let report = Solver::with_modes(&a, &Modes::constants(1)?)?.solve(&b, &mut x)?;
+    assert!(report.method == "BiCGSTAB with multigrid" && report.iterations <= 9, "{report}");
+    assert_solved(&matrix, &b, &x, &report)
+}
+
 #[test]
 fn a_graph_with_no_locality_does_not_fill_in() -> Result<()> {
     assert_quick(&random_graph(1500, 2), 20).map(drop)
@@ -144,6 +165,7 @@ fn a_graph_with_no_locality_does_not_fill_in() -> Result<()> {
 fn rigid_body_modes_cost_no_energy_and_save_iterations() -> Result<()> {
     for (sides, dimensions) in [([40, 4, 1], 2), ([16, 3, 2], 3)] {
         let (free, coordinates) = lattice::<f64>(sides, dimensions, 0.0);
+        let coordinates: Vec<f64> = coordinates.iter().map(|at| at + 1e12).collect();
         let shape = (coordinates.len() / dimensions, dimensions);
         let modes = Modes::rigid_body(&DeviceMatrix::upload(shape, &coordinates)?)?;
         let (free_csr, vectors) = (upload(&free)?, modes.vectors().unwrap());
