@@ -17,7 +17,7 @@ use gpusparse::distributed::{DistributedCsr, DistributedVector, device, mpi, tra
 use gpusparse::solve::Solver;
 use gpusparse::{DeviceCsr, Result};
 
-const SAMPLES: usize = 5;
+const SAMPLES: usize = 3;
 const PRODUCTS: usize = 10;
 
 /// Prints the median time of `call`, which does something so many `times`, and may return iterations.
