@@ -113,9 +113,4 @@ impl Settings {
             && self.selects(first_call::OPERATION)
             && (!self.quick || self.filter.is_some())
     }
-
-    /// Whether these are the conditions that the targets are stated for.
-    pub fn is_full_size_on_gpu(&self) -> bool {
-        self.device.is_gpu() && self.scale == 1.0
-    }
 }

@@ -1,4 +1,4 @@
-//! The target of the `odd` set, and the cases that miss it.
+//! The cases of the `odd` set that cost far more than their nearest.
 
 use super::Row;
 use super::tables::{markdown, milliseconds, percent, times};
@@ -21,7 +21,7 @@ pub fn table(rows: &[Row]) -> String {
             row.measured.route.map(str::to_owned),
         ]
     };
-    let header = ["missed", "cost", "ms", "share", "nearest", "its share", "route"];
+    let header = ["costly", "cost", "ms", "share", "nearest", "its share", "route"];
     format!(
         "\n{} of {} cases cost more than {MOST_COST}x their nearest, by the bytes of the floor.\n{}",
         misses.len(),

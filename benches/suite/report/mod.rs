@@ -1,10 +1,8 @@
-//! Collects the rows, prints each as it comes, and ends with the tables, the targets and the chart.
+//! Collects the rows, prints each as it comes, and ends with the tables and the chart.
 
 mod chart;
 mod misses;
-mod rocsparse;
 mod tables;
-mod targets;
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -23,8 +21,6 @@ struct Row {
     measured: Measurement,
     /// The floor divided by the time.
     share: Option<f64>,
-    /// The share that stands in for rocSPARSE's.
-    rocsparse_share: Option<f64>,
     /// The nearest tuned case of an untuned one, and its speed.
     nearest: Option<(Id, f64)>,
 }
@@ -33,10 +29,6 @@ impl Row {
     /// How many times as fast as the peer.
     fn against_peer(&self) -> Option<f64> {
         Some(self.measured.peer_seconds? / self.measured.seconds)
-    }
-
-    fn against_rocsparse(&self) -> Option<f64> {
-        Some(self.share? / self.rocsparse_share?)
     }
 
     fn against_nearest(&self) -> Option<f64> {
@@ -112,11 +104,9 @@ impl<'a> Report<'a> {
     /// Returns the number of the new row.
     pub fn add(&mut self, id: Id, nearest: Option<Id>, measured: Measurement) -> usize {
         let floor = (measured.floor_bytes).map(|bytes| bytes as f64 / self.copy_rate);
-        let comparable = self.settings.is_full_size_on_gpu();
         let with_share = |id: Id| Some(*self.tuned_shares.get(&id.to_string())?).map(|s| (id, s));
         let row = Row {
             share: floor.map(|floor| floor / measured.seconds),
-            rocsparse_share: rocsparse::share(&id).filter(|_| comparable),
             nearest: nearest.and_then(with_share),
             id,
             measured,
@@ -155,7 +145,6 @@ impl<'a> Report<'a> {
         let is_odd = self.settings.set == Set::Odd;
         if !is_odd {
             text += &tables::of_means(&self.rows);
-            text += &targets::table(&self.rows, self.settings);
         }
         for failure in &self.failures {
             writeln!(text, "\n{failure}")?;

@@ -9,13 +9,12 @@ pub type Cells = Vec<Option<String>>;
 const LEGEND: &str = "
 Share is the floor over the time, and the floor is input plus output at the copy rate. 2x is twice
 as fast. The peer is cuSPARSE; for upload and download it is a plain copy, and for choose_shape the
-conversion to the chosen shape plus one more (to 2x2 if 1x1 is chosen). \"roc\" is a stand-in, not
-measured in this run: the share that rocSPARSE's kernels reached when built for an H200. Scratch is
-a part of input plus output. A format pays after so many products, against this crate's CSR product.
+conversion to the chosen shape plus one more (to 2x2 if 1x1 is chosen). Scratch is a part of input
+plus output. A format pays after so many products, against this crate's CSR product.
 ";
 
-const CASE_HEADER: [&str; 9] =
-    ["ms", "share", "peer ms", "vs peer", "vs roc", "vs nearest", "peak MB", "scratch", "note"];
+const CASE_HEADER: [&str; 8] =
+    ["ms", "share", "peer ms", "vs peer", "vs nearest", "peak MB", "scratch", "note"];
 
 pub fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
@@ -47,7 +46,6 @@ fn cells(row: &Row) -> [Option<String>; CASE_HEADER.len()] {
         row.share.map(percent),
         measured.peer_seconds.map(milliseconds),
         row.against_peer().map(times),
-        row.against_rocsparse().map(times),
         nearest.map(|(ratio, (id, _))| format!("{} {}", times(ratio), id.label())),
         (measured.memory).map(|memory| memory.peak.div_ceil(1_000_000).to_string()),
         row.scratch_share().map(percent),
@@ -83,12 +81,11 @@ pub fn of_means(rows: &[Row]) -> String {
                 Some(rows.len().to_string()),
                 mean(|row| row.share).map(percent),
                 mean(Row::against_peer).map(times),
-                mean(Row::against_rocsparse).map(times),
                 mean(Row::against_nearest).map(times),
             ]
         })
     };
-    let header = ["geometric mean", "cases", "share", "vs peer", "vs roc", "vs nearest"];
+    let header = ["geometric mean", "cases", "share", "vs peer", "vs nearest"];
     let body = by_operation(rows).into_iter().filter_map(means);
     markdown(&header, body.collect())
 }
