@@ -20,19 +20,23 @@ pub fn compile<'a>(
     let (mut objects, mut stale) = (Vec::new(), Vec::new());
     let (mut externs, mut modules) = (String::new(), String::new());
     for program in programs {
-        for kind in program.values.kinds() {
-            let name = program.file.name();
-            let symbol = format!("gpusparse_cpu_{name}_{}_{}_{}", kind.0, kind.1, kind.2);
-            let symbol = symbol.replace('/', "_");
-            let file = out.join(format!("{symbol}.cpp"));
-            let unit = translation_unit(program, kind, &symbol);
-            objects.push(file.with_extension("o"));
+        let name = program.file.name();
+        let mut unit = format!(
             // The command is in the text, so that other flags make the object stale too.
-            if update(&file, &format!("// {command:?}\n{unit}"))? {
-                stale.push(file);
-            }
+            "// {command:?}\n#define WAVE_WIDTH 1\n#define GROUP_THREADS {}\n{STANDARD_LIBRARY}",
+            program.group_threads
+        );
+        for kind in program.values.kinds() {
+            let symbol = format!("{}_{name}_{}_{}_{}", library(), kind.0, kind.1, kind.2);
+            let symbol = symbol.replace('/', "_");
+            unit += &instantiation(program, kind, &symbol);
             externs += &format!("safe static {symbol}: [HostKernel; {}];\n", program.kernels.len());
             modules += &format!("({name:?}, ValueKind::new{kind:?}, &{symbol} as &[_]),\n");
+        }
+        let file = out.join(name.replace('/', "_")).with_extension("cpp");
+        objects.push(file.with_extension("o"));
+        if update(&file, &unit)? {
+            stale.push(file);
         }
     }
     fs::write(
@@ -45,8 +49,13 @@ pub fn compile<'a>(
     for (object, source) in built.iter().zip(&stale) {
         fs::rename(object, source.with_extension("o"))?;
     }
-    build.objects(objects).compile("gpusparse_cpu");
+    build.objects(objects).compile(&library());
     Ok(())
+}
+
+/// The start of every symbol. With the version in it, two releases can share a program.
+fn library() -> String {
+    format!("gpusparse_cpu_{}_{}", env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR"))
 }
 
 fn compiler() -> cc::Build {
@@ -61,19 +70,19 @@ fn compiler() -> cc::Build {
     build
 }
 
-/// The program in a nameless namespace, so that the linker cannot merge two instantiations.
-fn translation_unit(program: &Program, kind: ValueKind, symbol: &str) -> String {
+/// The program for one kind of value, in a namespace of its own. All kinds share a file, since the
+/// standard library takes longer to parse than most programs to compile.
+fn instantiation(program: &Program, kind: ValueKind, symbol: &str) -> String {
     let entries: Vec<String> =
         program.kernels.iter().map(|kernel| format!("host_kernel<{}>", kernel.name)).collect();
     format!(
-        "#define WAVE_WIDTH 1\n#define VALUE_BYTES {}\n#define VALUE_IS_COMPLEX {}\n\
-         #define STORES_SINGLES {}\n#define GROUP_THREADS {}\n\
-         {STANDARD_LIBRARY}namespace {{\n{}{}}}\n\
-         extern \"C\" HostKernel const {symbol}[] = {{{}}};\n",
+        "#define VALUE_BYTES {}\n#define VALUE_IS_COMPLEX {}\n#define STORES_SINGLES {}\n\
+         namespace of_{symbol} {{\nnamespace {{\n{}{}}}\n\
+         extern \"C\" HostKernel const {symbol}[] = {{{}}};\n}}\n\
+         #undef VALUE_BYTES\n#undef VALUE_IS_COMPLEX\n#undef STORES_SINGLES\n",
         kind.0,
         u32::from(kind.1),
         u32::from(kind.2),
-        program.group_threads,
         program.source,
         program.assertions(),
         entries.join(", "),

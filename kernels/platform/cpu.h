@@ -5,8 +5,6 @@
 #define VECTOR_ALIGNED(bytes)
 #define SHARED(Type, name) Type name
 
-extern "C" void gpusparse_yield();
-
 thread_local u32 running_group;
 
 FN void enter_group(u32 group) { running_group = group; }
@@ -38,5 +36,5 @@ FN void atomic_max(u64* to, u64 value) {
 
 FN void publish(u64* to, u64 word) { as_atomic(to).store(word, std::memory_order_relaxed); }
 FN u64 peek(u64 const* from) { return as_atomic(from).load(std::memory_order_relaxed); }
-FN void pause() { gpusparse_yield(); }
+FN void pause() {}
 FN void post(i64* to, i64 word) { as_atomic(to).store(word, std::memory_order_relaxed); }

@@ -19,6 +19,7 @@ constexpr u32 groups_within(u32 registers) {
 #define METHOD FN
 #define KERNEL FN void
 #define SHARED(Type, name) __shared__ Type name
+#define UNLIKELY
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL PRAGMA(unroll)
 #define UNROLL_BY(n) PRAGMA(unroll n)
@@ -80,6 +81,7 @@ FN T load_once(T const* from) {
   return *from;
 }
 FN void prefetch(void const*) {}
+FN void prefetch_far(void const*) {}
 FN u32 opaque(u32 value) { return value; }
 template <class T>
 FN T* as_base(T* pointer) {
@@ -130,6 +132,8 @@ FN T load_once(T const* from) {
 }
 
 FN void prefetch(void const* from) { asm volatile("prefetch.global.L1 [%0];" : : "l"(from)); }
+// Only into the cache that all groups share.
+FN void prefetch_far(void const* from) { asm volatile("prefetch.global.L2 [%0];" : : "l"(from)); }
 
 // The value, with nothing known about it. The compiler would otherwise rework a chain of additions.
 FN u32 opaque(u32 value) {

@@ -4,6 +4,7 @@
 
 #define FN [[maybe_unused, gnu::always_inline]] inline
 #define METHOD [[gnu::always_inline]] inline
+#define UNLIKELY [[unlikely]]
 #define UNROLL
 #define UNROLL_BY(n)
 
@@ -31,6 +32,7 @@ FN T load_once(T const* from) {
   return *from;
 }
 FN void prefetch(void const*) {}
+FN void prefetch_far(void const*) {}
 FN u32 opaque(u32 value) { return value; }
 template <class T>
 FN T* as_base(T* pointer) {

@@ -5,6 +5,7 @@
 //   KERNEL, FN, METHOD      how kernels, functions and member functions are declared
 //   SHARED(Type, name)      storage that a group shares; it starts with no defined contents
 //   UNROLL, UNROLL_BY(n)    hints for the next loop
+//   UNLIKELY                a hint for a branch
 //   VECTOR_ALIGNED(bytes)   the alignment that lets a GPU move a struct in one access
 //   thread, group_index
 //   barrier                 every thread of the group must reach it
@@ -13,7 +14,8 @@
 //   atomic_add, atomic_or, atomic_max   atomic, on integers in global memory
 //   publish, peek, pause    a word that other groups read while the kernel runs: see waiting.h
 //   post                    a word that the host reads while the kernel runs
-//   count_ones, lowest_one, highest_one, multiply_add, load_once, prefetch, as_base, opaque
+//   count_ones, lowest_one, highest_one, multiply_add, load_once, as_base, opaque
+//   prefetch, prefetch_far
 #pragma once
 
 using u8 = unsigned char;

@@ -89,7 +89,7 @@ FN void multiply_serially(Pattern blocks, Stored const* values, Outlet outlet) {
         u32 j = COLS;
         for (; j + COLS <= cols; j += COLS) sum = sum + dot<COLS>(strip + j, x + j);
         for (; j < cols; j++) sum = sum + dot<1>(strip + j, x + j);
-        if (__builtin_expect(is_nan(sum), false)) sum = careful();
+        if (is_nan(sum)) UNLIKELY sum = careful();
         sums[i] = sums[i] + sum;
       }
     }

@@ -2,12 +2,13 @@
 #include "primitives/waiting.h"
 
 // Each ticket adds its number to the sum that the ticket before it announces.
-KERNEL chain_sums(u32* counter, u64* words, u64* sums) {
-  u32 ticket = take_ticket(counter);
-  if (thread() != 0) return;
-  u64 sum = ticket + (ticket > 0 ? await(words + ticket - 1) : 0);
-  announce(words + ticket, sum);
-  sums[ticket] = sum;
+KERNEL chain_sums(u32 tickets, u64* words, u64* sums) {
+  for_each_ticket(words + tickets, tickets, tickets, [&](u32 ticket) {
+    if (thread() != 0) return;
+    u64 sum = ticket + (ticket > 0 ? await(words + ticket - 1) : 0);
+    announce(words + ticket, sum);
+    sums[ticket] = sum;
+  });
 }
 
 // Every thread counts itself `times` times, and each group sets one of 32 bits.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::mock::Mock;
 use super::{Buffer, Device, Replay, Stream, Variable};
 use crate::error::Result;
+use crate::kernels::primitives::waiting::COUNTER_WORDS;
 use crate::kernels::tests::runtime::{self as kernel, GROUP_THREADS};
 
 fn streams() -> Result<[Stream; 2]> {
@@ -21,10 +22,10 @@ fn add(stream: Stream, terms: &Buffer<u32>, sums: &mut Buffer<u32>) -> Result<()
 fn groups_wait_for_earlier_tickets() -> Result<()> {
     const GROUPS: usize = 5000;
     for stream in streams()? {
-        let (mut counter, mut words) = (Variable::zero(stream)?, Buffer::zeros(stream, GROUPS)?);
+        let mut words = Buffer::zeros(stream, GROUPS + COUNTER_WORDS)?;
         let mut sums = Buffer::new(stream, GROUPS)?;
         // SAFETY: each group has a word and a sum.
-        unsafe { kernel::chain_sums(stream.groups(GROUPS), &mut counter, &mut words, &mut sums) }?;
+        unsafe { kernel::chain_sums(stream.groups(GROUPS), GROUPS, &mut words, &mut sums) }?;
         let expected: Vec<u64> = (0..GROUPS as u64).map(|n| n * (n + 1) / 2).collect();
         assert_eq!(sums.to_vec(stream)?, expected);
     }

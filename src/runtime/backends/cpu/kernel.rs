@@ -64,9 +64,3 @@ impl Call {
         unsafe { (self.kernel.run)(self.arguments.as_ptr(), group) }
     }
 }
-
-/// What a kernel calls while it waits, since the group that it waits for may need its core.
-#[unsafe(no_mangle)]
-extern "C" fn gpusparse_yield() {
-    std::thread::yield_now();
-}
