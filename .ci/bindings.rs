@@ -112,8 +112,6 @@ equal! {
     INTEGRATED[1] = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED;
     UNIT_THREADS[0] = hipDeviceAttribute_t_hipDeviceAttributeMaxThreadsPerMultiProcessor;
     UNIT_THREADS[1] = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR;
-    UNIT_SHARED_BYTES[0] = hipDeviceAttribute_t_hipDeviceAttributeMaxSharedMemoryPerMultiprocessor;
-    UNIT_SHARED_BYTES[1] = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR;
     CAPTURE_RELAXED = hipStreamCaptureMode_hipStreamCaptureModeRelaxed;
     CAPTURE_RELAXED = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
 }

@@ -2,6 +2,7 @@
 //! with the cache that the first process left.
 //!
 //! One process calls all operations in turn, so a kernel that several share counts for the first.
+//! Another does nothing but solve.
 
 use std::env;
 use std::process::{Command, Stdio};
@@ -14,24 +15,26 @@ use crate::generate::Structure;
 use crate::input::SPMM_COLUMNS;
 use crate::measure::Measurement;
 use crate::settings::Settings;
+use crate::solvers::System;
 use crate::timer::Queue;
 
 pub const OPERATION: &str = "first_call";
 pub const COLD: &str = "cold";
 pub const CACHED: &str = "cached";
-const CHILD_FLAG: &str = "--first-calls";
+const CALLS: &str = "--first-calls";
+const SOLVE: &str = "--first-solve";
 
 pub fn is_child() -> bool {
-    env::args().any(|arg| arg == CHILD_FLAG)
+    env::args().any(|arg| arg == CALLS || arg == SOLVE)
 }
 
 pub fn measure() -> Outcome<Vec<(Id, Measurement)>> {
     let cache = tempfile::tempdir()?;
     let mut rows = Vec::new();
-    for state in [COLD, CACHED] {
+    for (state, flag) in [COLD, CACHED].into_iter().flat_map(|it| [(it, CALLS), (it, SOLVE)]) {
         let child = Command::new(env::current_exe()?)
-            .arg(CHILD_FLAG)
-            .env("GPUSPARSE_CACHE_DIR", cache.path().join("kernels"))
+            .arg(flag)
+            .env("GPUSPARSE_CACHE_DIR", cache.path().join(format!("kernels{flag}")))
             // The vendors' compilers keep caches of their own.
             .envs([("CUDA_CACHE_DISABLE", "1"), ("AMD_COMGR_CACHE", "0")])
             .stderr(Stdio::inherit())
@@ -63,6 +66,13 @@ pub fn run_as_child(settings: &Settings) -> Outcome {
         Ok(result.expect("the call succeeded"))
     }
 
+    if env::args().any(|arg| arg == SOLVE) {
+        let laplace = Structure::System(System::Laplace).generate::<f64>(settings.scale)?;
+        let (a, b) =
+            (DeviceCsr::upload(&laplace)?, DeviceVector::upload(&vec![1.0; laplace.rows()])?);
+        first("solve", || a.solve(&b))?;
+        return first("second_solve", || a.solve(&b)).map(drop);
+    }
     let a = DeviceCsr::upload(&Structure::Elasticity.generate::<f64>(settings.scale)?)?;
     let n = a.shape().0;
     let ones = vec![1.0; n * SPMM_COLUMNS];

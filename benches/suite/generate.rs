@@ -41,6 +41,10 @@ pub enum Structure {
     Weights,
     /// 4 M rows: the diagonal, 4 columns near it, and 4 rows and 4 columns a quarter full.
     Circuit,
+    /// A 7-point stencil on a 64^3 grid that lacks one of its points, with dense 5x5 blocks.
+    Upwind,
+    /// 3 M documents and 8 M words in a scrambled order. Most documents have only a few words.
+    Words,
     /// 16 M rows, of which one in a hundred has 200 random columns and the rest have none.
     EmptyRows,
     /// 30 M entries in one row.
@@ -83,6 +87,8 @@ impl Structure {
             Self::Rmat => rmat((21.0 + scale.log2()).round() as u32),
             Self::Weights => weights(scaled(512.0, 2.0) as usize),
             Self::Circuit => circuit(count(4e6)),
+            Self::Upwind => upwind(scaled(64.0, 3.0) as usize),
+            Self::Words => words(count(3e6), count(8e6)),
             Self::EmptyRows => random_columns(count(16e6), 100, 200),
             Self::OneRow => dense(1, count(30e6)),
             Self::OneColumn => dense(count(30e6), 1),
@@ -203,6 +209,27 @@ fn circuit<T: Scalar>(n: usize) -> Outcome<HostCsr<T>> {
         if rails.contains(&row) {
             columns.extend((0..n).filter(|_| rng.f64() < 0.25));
         }
+    })
+}
+
+fn upwind<T: Scalar>(side: usize) -> Outcome<HostCsr<T>> {
+    const UNKNOWNS: usize = 5;
+    let (points, side) = (side.pow(3), side as isize);
+    from_rows((points * UNKNOWNS, points * UNKNOWNS), |row, columns| {
+        let steps = [-side * side, -side, -1, 0, side, side * side];
+        let around = steps.into_iter().filter_map(|step| (row / UNKNOWNS).checked_add_signed(step));
+        for point in around.filter(|&point| point < points) {
+            columns.extend(point * UNKNOWNS..(point + 1) * UNKNOWNS);
+        }
+    })
+}
+
+/// The lengths of the rows follow Pareto's law, and the columns Zipf's.
+fn words<T: Scalar>(rows: usize, cols: usize) -> Outcome<HostCsr<T>> {
+    from_rows((rows, cols), |row, columns| {
+        let mut rng = rng_of(row);
+        let length = (4.0 / (1.0 - rng.f64()).powf(0.7)).min(10_000.0) as usize;
+        columns.extend((0..length).map(|_| (cols as f64).powf(rng.f64()) as usize * 7919 % cols));
     })
 }
 

@@ -127,7 +127,9 @@ pub fn targets(scale: f64) -> Vec<Workload> {
     });
     let small_cases = vec![Case::ToGebsr((3, 3).into()), Case::Compress(0.5)];
     let small = workload(SMALL, Structure::Small, small_cases);
-    large.into_iter().chain([small]).collect()
+    let upwind = workload("upwind", Structure::Upwind, vec![Case::Transpose]);
+    let words = workload("words", Structure::Words, vec![Case::Transpose, Case::Spmv(Form::Csr)]);
+    large.into_iter().chain([upwind, words, small]).collect()
 }
 
 const CASES_WITHOUT_BLOCKS: [Case; 9] = [

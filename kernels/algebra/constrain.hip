@@ -36,7 +36,6 @@ KERNEL move_terms(u32 rows, u32 const* fixed, Value const* diagonal, Value spare
   Tile tile = tile_of(rows);
   for_each(tile.count, [&](u32 k) {
     u32 i = tile.first + k;
-    b[i] = has_bit(fixed, i) ? kept_diagonal(diagonal[i], spare) * given[i]
-                             : b[i] + scaled(from_real(-1), moved[i]);
+    b[i] = has_bit(fixed, i) ? kept_diagonal(diagonal[i], spare) * given[i] : b[i] + -moved[i];
   });
 }

@@ -22,7 +22,7 @@ KERNEL scale_cols(Pattern csr, Value const* factors, Value const* old, Value* va
 FN i64 position_of(Pattern csr, u32 row, u32 col) {
   Row own = csr.row(row);
   u32 place = own.find(col);
-  return place < own.length && own.indices[place] == col ? i64(own.start) + place : -1;
+  return own.holds(place, col) ? i64(own.start) + place : -1;
 }
 
 // For one group.

@@ -1,4 +1,4 @@
-// Marks the entries that compress and prune keep. gather.hip then moves them.
+// Marks the entries that compress and prune keep. marks.hip then moves them.
 #include "primitives/magnitude.h"
 #include "primitives/histogram.h"
 #include "primitives/marks.h"

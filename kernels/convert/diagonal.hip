@@ -14,7 +14,7 @@ KERNEL block_diagonal(Pattern blocks, Value const* values, Block block, u32 leng
     u32 place = row.find(block_col);
     i64 element =
         block.element(row.start + place, block.rows.remainder(i), block.cols.remainder(i));
-    Value value = place < row.length && row.indices[place] == block_col ? values[element] : Value{};
+    Value value = row.holds(place, block_col) ? values[element] : Value{};
     diagonal[i] = block.has_holes && is_hole(value) ? Value{} : value;
   });
 }

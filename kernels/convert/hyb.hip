@@ -106,6 +106,21 @@ struct EllPatch {
     bool exists = i < rows.count && slot < slots.count;
     return {staged(i, slot), exists, Offset((u64(slots.first) + slot) * hyb.rows + rows.first + i)};
   }
+
+  // A lone thread needs no shared memory, since its cache holds the patch.
+  template <bool TO_ELL>
+  METHOD void move_alone(Entries source, NewEntries target) const {
+    for (i64 row = rows.first; row < rows.first + rows.count; row++) {
+      i64 in_csr = hyb.offsets[row] + slots.first, in_ell = slots.first * hyb.rows + row;
+      i64 filled = least<i64>(hyb.offsets[row + 1] - in_csr, slots.count), slot = 0;
+      for (; slot < filled; slot++, in_csr++, in_ell += hyb.rows) {
+        target.set(tiling, TO_ELL ? in_ell : in_csr, source.get(tiling, TO_ELL ? in_csr : in_ell));
+      }
+      for (; TO_ELL && slot < slots.count; slot++, in_ell += hyb.rows) {
+        target.set(tiling, in_ell, {PADDING, {}});
+      }
+    }
+  }
 };
 
 template <class PlaceInSource, class PlaceInTarget>
@@ -150,6 +165,7 @@ HOT_KERNEL csr_to_hyb(Entries csr, Known<EllTiling> given, HybShape hyb, NewEntr
   Turn turn = turn_of(hyb);
   if (!turn.is_tail) {
     EllPatch patch(tiling, hyb, turn.index);
+    if constexpr (IS_SERIAL) return patch.move_alone<true>(csr, ell);
     return transpose_patch(
         tiling, csr, [&](u32 t) { return patch.in_csr(t); }, ell,
         [&](u32 t) { return patch.in_ell(t); }, space.staged);
@@ -177,6 +193,7 @@ HOT_KERNEL hyb_to_csr(Entries ell, Entries tail, u32 const* tail_rows, Known<Ell
   Turn turn = turn_of(hyb);
   if (!turn.is_tail) {
     EllPatch patch(tiling, hyb, turn.index);
+    if constexpr (IS_SERIAL) return patch.move_alone<false>(ell, csr);
     return transpose_patch(
         tiling, ell, [&](u32 t) { return patch.in_ell(t); }, csr,
         [&](u32 t) { return patch.in_csr(t); }, staged);

@@ -6,20 +6,23 @@
 #include "primitives/samples.h"
 #include "primitives/value.h"
 
+constexpr u32 LONGEST_SEARCHED = 128, NEAR_COLS = 8;
+
 // The place of `col` in a row, or the row's length. Indices ascend strictly, so the distance of a
 // probe's column bounds that of its place, which ends the search early among neighbouring columns.
 FN u32 place_of(Row row, u32 col, u32 guess) {
   u32 low = 0, high = row.length;
-  for (u32 probe = least(guess, high - 1); low < high; probe = (low + high) / 2) {
+  for (u32 probe = least(guess, high - 1); low < high;) {
     u32 found = row.indices[probe];
     if (found == col) return probe;
     low = found < col ? probe + 1 : most(low, probe - least(probe, found - col));
     high = found < col ? least(high, probe + 1 + (col - found)) : probe;
+    // A near column is likely in the same run of neighbours, and so right at that bound.
+    bool is_near = most(found, col) - least(found, col) <= NEAR_COLS;
+    probe = !is_near ? (low + high) / 2 : found < col ? high - 1 : low;
   }
   return row.length;
 }
-
-constexpr u32 LONGEST_SEARCHED = 128, NEAR_COLS = 8;
 
 // Whether a sample's search is long, or reads rows that the row above has not just read.
 FN bool is_costly(Pattern csr, Sample at) {

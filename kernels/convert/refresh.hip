@@ -16,7 +16,7 @@ KERNEL place_entries(Pattern csr, u32 const* tile_rows, Value const* values, Pat
     u32 col = csr.indices[entry], block_col = block.cols.quotient(col);
     Row row = stored.row(block.rows.quotient(rows[i]));
     u32 place = row.find_from_guess(block_col, block.cols.quotient(entry - csr.offsets[rows[i]]));
-    if (place == row.length || row.indices[place] != block_col) {
+    if (!row.holds(place, block_col)) {
       first_outside = most(first_outside, ~(u64(rows[i]) << 32 | col));
     } else if (placed) {
       placed[row.start + place] = values[entry];

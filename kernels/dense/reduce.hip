@@ -1,35 +1,27 @@
 // Inner products, sums, norms and extremes. Sums are in double precision for every type.
 #include "primitives/magnitude.h"
+#include "primitives/number.h"
 #include "primitives/reduce.h"
 
-struct Parts {
-  double re, im;
-  METHOD Parts operator+(Parts b) const { return {re + b.re, VALUE_IS_COMPLEX ? im + b.im : 0}; }
-};
-
 KERNEL dot(i64 length, u32 stretch, Value const* a, bool conjugates_a, Value const* b,
-           Parts* sums) {
+           Number* sums) {
   auto load = [&](i64 i) { return Array<Value, 2>{{a[i], b[i]}}; };
-  reduce_stretch(length, stretch, sums, load, [&](Array<Value, 2> pair) -> Parts {
-    Value left = conjugates_a ? conjugate(pair[0]) : pair[0];
-    double a_re = real_part(left), a_im = imaginary_part(left);
-    double b_re = real_part(pair[1]), b_im = imaginary_part(pair[1]);
-    if (!VALUE_IS_COMPLEX) return {a_re * b_re, 0};
-    return {a_re * b_re - a_im * b_im, a_re * b_im + a_im * b_re};
+  reduce_stretch(length, stretch, sums, load, [&](Array<Value, 2> pair) {
+    return inner(conjugates_a ? pair[0] : conjugate(pair[0]), pair[1]);
   });
 }
 
-KERNEL sum_elements(i64 length, u32 stretch, Value const* x, bool of_moduli, Parts* sums) {
+KERNEL sum_elements(i64 length, u32 stretch, Value const* x, bool of_moduli, Number* sums) {
   reduce_stretch(
       length, stretch, sums, [&](i64 i) { return x[i]; },
       [&](Value a) {
-        return of_moduli ? Parts{modulus(a), 0} : Parts{real_part(a), imaginary_part(a)};
+        return of_moduli ? Number{modulus(a), 0} : Number{real_part(a), imaginary_part(a)};
       });
 }
 
-KERNEL finish_sum(Parts const* sums, u32 stretches, Value* sum) {
-  Parts total = join_stretches(sums, stretches);
-  if (thread() == 0) *sum = from_parts(total.re, total.im);
+KERNEL finish_sum(Number const* sums, u32 stretches, Value* sum) {
+  Number total = join_stretches(sums, stretches);
+  if (thread() == 0) *sum = total.value();
 }
 
 KERNEL sum_squares(i64 length, u32 stretch, Value const* x, Squares* sums) {

@@ -67,7 +67,7 @@ KERNEL invert_blocks(Pattern pattern, Value const* values, Divisor size, u32 gro
     });
     for_each_row(step, [&](u32 row, u32 top, u32 side) {
       if (row == top + step) return;
-      Value factor = scaled(from_real(-1), at(row, step));
+      Value factor = -at(row, step);
       at(row, step) = {};
       for (u32 j = 0; j < side; j++)
         at(row, j) = multiply_add(factor, at(top + step, j), at(row, j));

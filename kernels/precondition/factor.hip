@@ -141,9 +141,7 @@ FN void for_each_row(Slices slices, Factoring all, Body body) {
   });
 }
 
-FN Value minus_product(Value from, Value a, Value b) {
-  return multiply_add(scaled(from_real(-1), a), b, from);
-}
+FN Value minus_product(Value from, Value a, Value b) { return multiply_add(-a, b, from); }
 
 // Gaussian elimination by rows. The factors are U, and L without its unit diagonal.
 KERNEL factor_lu(Slices slices, Factoring all) {

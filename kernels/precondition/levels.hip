@@ -13,7 +13,7 @@ KERNEL split_rows(Pattern pattern, u32* splits, u64* missing) {
     u32 i = tile.first + k;
     Row row = pattern.row(i);
     u32 left = row.find_from_guess(i, row.length / 2);
-    bool is_stored = left < row.length && row.indices[left] == i;
+    bool is_stored = row.holds(left, i);
     splits[i] = 2 * left + is_stored;
     if (!is_stored) first_missing = most(first_missing, ~u64(i));
   });

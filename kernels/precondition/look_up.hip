@@ -19,7 +19,7 @@ KERNEL look_up_values(Pattern to, u32 const* tile_rows, u32 const* order, Patter
         // as far from the diagonal.
         u32 col = is_mirrored ? i : j, guess = entry - to.offsets[own_row];
         u32 place = row.find_from_guess(col, is_mirrored ? row.length - 1 - guess : guess);
-        if (place == row.length || row.indices[place] != col) return Value{};
+        if (!row.holds(place, col)) return Value{};
         return is_mirrored ? conjugate(values[row.start + place]) : values[row.start + place];
       },
       [&](Offset entry, Value value) { found[entry] = value; });

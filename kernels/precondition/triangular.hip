@@ -12,9 +12,8 @@ constexpr u32 LEVELS_AHEAD = 16;
 // Both are null for a unit diagonal.
 KERNEL fill_values(Triangle triangle, Slices slices, Value const* values, Value const* inverses,
                    Value* slots, Value* scales) {
-  fill_slots(triangle, slices, slots, Value{}, [&](Row part, u32 place) {
-    return scaled(from_real(-1), values[part.start + place]);
-  });
+  fill_slots(triangle, slices, slots, Value{},
+             [&](Row part, u32 place) { return -values[part.start + place]; });
   if (!inverses) return;
   for_each_slice(slices.count, [&](u32 slice) {
     Head head = slices.head(slice);

@@ -18,6 +18,7 @@ FN Value from_real(Real a) { return {a, 0}; }
 FN Real real_part(Value a) { return a.re; }
 FN Real imaginary_part(Value a) { return a.im; }
 FN Value conjugate(Value a) { return {a.re, -a.im}; }
+FN Value operator-(Value a) { return {-a.re, -a.im}; }
 FN Value operator+(Value a, Value b) { return {a.re + b.re, a.im + b.im}; }
 FN Value operator*(Value a, Value b) {
   return {multiply_add(a.re, b.re, -a.im * b.im), multiply_add(a.re, b.im, a.im * b.re)};

@@ -1,4 +1,4 @@
-// A solver's scalar: double precision, whatever the vectors hold.
+// A sum or a solver's scalar: double precision, whatever the vectors hold.
 #pragma once
 #include "primitives/arithmetic.h"
 

@@ -65,6 +65,9 @@ struct Row {
     return bisect(0u, length, [&](u32 k) { return indices[k] < col; });
   }
 
+  // Whether `col` is stored, given the place that a search for it found.
+  METHOD bool holds(u32 place, u32 col) const { return place < length && indices[place] == col; }
+
   METHOD u32 find_from_guess(u32 col, u32 guess) const {
     return bisect_from_guess(length, guess, [&](u32 k) { return indices[k] < col; });
   }

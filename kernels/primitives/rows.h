@@ -37,12 +37,13 @@ struct RowCursor {
 FN u32 staggered(u32 i) { return IS_SERIAL ? i : i + i / 32; }
 
 // The row of each entry of a tile, for any thread to look up.
-struct EntryRows {
-  u32 rows[TILE + TILE / 32];
+template <u32 SIZE>
+struct EntryRowsOf {
+  u32 rows[SIZE + SIZE / 32];
 
   // Each thread takes a run of neighbours, so it searches once and then steps. Ends with a barrier.
   METHOD void find(RowCursor cursor, Tile tile) {
-    constexpr u32 RUN = TILE / GROUP, SECTOR_ROWS = 8;
+    constexpr u32 RUN = SIZE / GROUP, SECTOR_ROWS = 8;
     // A search of many rows would wait for memory at each of its first steps.
     u32 ahead = cursor.row + thread() * SECTOR_ROWS;
     if (ahead <= cursor.last_row) prefetch(cursor.offsets.address(ahead));
@@ -57,6 +58,8 @@ struct EntryRows {
 
   METHOD u32 operator[](u32 i) const { return rows[staggered(i)]; }
 };
+
+using EntryRows = EntryRowsOf<TILE>;
 
 // Calls `store(entry, load(entry, row))` for each entry of this group's tile of `pattern`, whose
 // indices are not read.

@@ -1,161 +1,140 @@
 // One pass of a stable radix sort of records: a key, another index and a value.
 //
-// `count_digits` counts the digits of each tile, and `scan_digits` sums the counts across tiles.
-// `scatter_records` then orders each tile in shared memory, so that the records of one digit leave
-// as one run. Neighbouring tiles run at the same time, and the cache joins their runs.
+// digits.hip has found where each tile's records of each digit go. A group orders its tile in
+// shared memory, so that the records of one digit leave as one run. Neighbouring tiles run at the
+// same time, and the cache joins their runs.
 #define GROUP_THREADS 256
-#include "primitives/histogram.h"
+#define REGISTERS (IS_NARROW ? THREE_EIGHTHS : UNBOUNDED)
+#include "primitives/ranking.h"
+#include "primitives/rows.h"
 #include "primitives/value.h"
 
-EXPORTED constexpr u32 DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS;
-// What fits in 32 KiB of shared memory, where a record takes 8 bytes and then its value's size.
-EXPORTED constexpr u32 SORT_TILE = 4096 / ((sizeof(Value) + 7) / 8);
-constexpr u32 HELD = SORT_TILE / GROUP;
+// What fits in 30 KiB of shared memory, where a record takes 8 bytes and then its value's size.
+EXPORTED constexpr u32 SORT_TILE = GROUP_THREADS * (15 / ((sizeof(Value) + 7) / 8));
+constexpr u32 HELD = SORT_TILE / GROUP, HELD_DIGITS = DIGITS / GROUP;
 
 struct Records {
   u32 const* keys;
-  u32 const* others;
   Value const* values;  // may be null
+  // Either the others are listed, or the records are a pattern's entries, and they are its rows.
+  u32 const* others;
+  Offsets offsets;
+  u32 const* tile_rows;
 };
 
 struct NewRecords {
-  u32* keys;
+  u32* keys;  // may be null
   u32* others;
   Value* values;
 };
-
-// Counting by stretches of a few tiles leaves `scan_digits` that many times less to do.
-EXPORTED constexpr u32 STRETCH_TILES = 4;
-
-// Where each tile's records of each digit go.
-struct DigitCounts {
-  u16* in_stretch;  // by tile, then by digit: the records in the stretch's earlier tiles
-  i64* stretches;   // by digit, then by stretch: its records, and after the scan, those of earlier
-                    // stretches
-  i64* totals;      // by digit
-  u32 stretch_count;
-  Digit digit;
-
-  METHOD u16& before_tile(u32 tile, u32 d) const { return in_stretch[i64(tile) * DIGITS + d]; }
-  METHOD i64& of_stretch(u32 stretch, u32 d) const {
-    return stretches[i64(d) * stretch_count + stretch];
-  }
-};
-
-KERNEL count_digits(u32 const* keys, i64 length, DigitCounts counts) {
-  SHARED(Histogram<DIGITS>, seen);
-  seen.clear();
-  for (u32 index = group_index() * STRETCH_TILES; index < (group_index() + 1) * STRETCH_TILES;
-       index++) {
-    Tile tile = tile_of(length, index, SORT_TILE);
-    for_each(DIGITS, [&](u32 d) { counts.before_tile(index, d) = seen.counts[d]; });
-    seen.add<16>(
-        tile, [&](i64 i) { return keys[i]; }, [&](u32 key) { return counts.digit.of(key); });
-  }
-  for_each(counts.digit.mask + 1,
-           [&](u32 d) { counts.of_stretch(group_index(), d) = seen.counts[d]; });
-}
-
-// One group per digit.
-KERNEL scan_digits(DigitCounts counts) {
-  i64* own = &counts.of_stretch(0, group_index());
-  i64 total = scan_over(
-      counts.stretch_count, 0, [&](u32 i) { return own[i]; },
-      [&](u32 i, i64 start) { own[i] = start; });
-  if (thread() == 0) counts.totals[group_index()] = total;
-}
 
 struct VECTOR_ALIGNED(8) Indices {
   u32 key, other;
 };
 
-// Each wave holds a stretch of the tile, so the order of waves, k and lanes is the records'.
-FN u32 held_record(u32 k) { return (wave() * HELD + k) * WAVE + lane(); }
-
-struct Sorter {
-  i64 shift[DIGITS];  // from a place in the ordered tile to the output
-  u16 counts[WAVES][DIGITS];
+struct Ordered {
   union {
     Indices indices[SORT_TILE];
     Value values[SORT_TILE];
   };
-
-  // How many earlier records of this wave have the digit of the one that this lane holds.
-  METHOD u32 rank_in_wave(u32 digit) {
-    Lanes same = lanes_with_same<DIGIT_BITS>(digit);
-    wave_barrier();
-    u32 rank = counts[wave()][digit] + ones_below(same, lane());
-    wave_barrier();
-    if (same >> lane() == 1) counts[wave()][digit] = rank + 1;
-    return rank;
-  }
-
-  // Turns the counts into the place of each wave's first record of each digit.
-  METHOD void place_digits(DigitCounts all) {
-    // One scan serves two sums: records in the tile in the low bits, and in the whole above them.
-    constexpr u32 LOW = 16;
-    u64 passed = 0;
-    for (u32 first = 0; first < DIGITS; first += GROUP) {
-      u32 d = first + thread(), in_tile = 0;
-      bool is_used = d <= all.digit.mask;
-      i64 start = is_used ? all.of_stretch(group_index() / STRETCH_TILES, d) +
-                                all.before_tile(group_index(), d)
-                          : 0;
-      u64 total = is_used ? all.totals[d] : 0;
-      barrier();
-      UNROLL for (u32 w = 0; w < WAVES; w++) in_tile += is_used ? counts[w][d] : 0;
-      Scanned<u64> sums = group_scan(total << LOW | in_tile);
-      u64 before = passed + sums.before;
-      passed += sums.total;
-      if (!is_used) continue;
-      u32 place = u16(before);
-      shift[d] = (before >> LOW) + start - place;
-      UNROLL for (u32 w = 0; w < WAVES; w++) {
-        u32 count = counts[w][d];
-        counts[w][d] = place, place += count;
-      }
-    }
-    barrier();
-  }
+  Offset shifts[DIGITS];  // from a place here to the output
 };
 
-KERNEL scatter_records(Records from, i64 length, DigitCounts counts, NewRecords to) {
-  Digit digit = counts.digit;
-  SHARED(Sorter, sorter);
-  Tile tile = tile_of(length, group_index(), SORT_TILE);
-  u32 const *keys = from.keys + tile.first, *others = from.others + tile.first;
-  Value const* values = from.values + tile.first;
+// What shared memory holds, in turn.
+union Stages {
+  EntryRowsOf<SORT_TILE> rows;
+  Ranking ranking;
+  Ordered ordered;
+};
 
-  // Records past the end take the highest digit, which orders them last.
-  u32 held[HELD], held_others[HELD], places[HELD];
-  UNROLL for (u32 k = 0; k < HELD; k++) {
-    held[k] = held_record(k) < tile.count ? keys[held_record(k)] : ~0u;
-    held_others[k] = held_record(k) < tile.count ? others[held_record(k)] : 0;
+// Calls `body(k, i)` where this thread's k-th record is the tile's i-th. Each wave has a run of
+// them.
+template <class Body>
+FN void for_each_held(u32 count, Body body) {
+  UNROLL for (u32 k = 0, i = wave() * HELD * WAVE + lane(); k < HELD; k++, i += WAVE) {
+    if (i < count) body(k, i);
   }
-  for (u32 d = lane(); d < DIGITS; d += WAVE) sorter.counts[wave()][d] = 0;
-  UNROLL for (u32 k = 0; k < HELD; k++) places[k] = sorter.rank_in_wave(digit.of(held[k]));
-  sorter.place_digits(counts);
-  UNROLL for (u32 k = 0; k < HELD; k++) {
-    places[k] += sorter.counts[wave()][digit.of(held[k])];
-    sorter.indices[places[k]] = {held[k], held_others[k]};
+}
+
+// The same for the i below `count`, with neighbouring threads on neighbouring i.
+template <u32 MOST, class Body>
+FN void for_each_across(u32 count, Body body) {
+  UNROLL for (u32 k = 0, i = thread(); k < MOST; k++, i += GROUP) {
+    if (i < count) body(k, i);
   }
-  Value held_values[HELD] = {};
-  UNROLL for (u32 k = 0; k < HELD; k++) {
-    if (from.values && held_record(k) < tile.count) held_values[k] = values[held_record(k)];
+}
+
+// Records past the end take the highest digit, which orders them last.
+FN void load_indices(Records from, Tile tile, Stages& stages, Indices (&held)[HELD]) {
+  UNROLL for (Indices& own : held) own = {~0u, 0};
+  for_each_held(tile.count, [&](u32 k, u32 i) { held[k].key = from.keys[tile.first + i]; });
+  if (from.others) {
+    for_each_held(tile.count, [&](u32 k, u32 i) { held[k].other = from.others[tile.first + i]; });
+    return;
   }
+  stages.rows.find(RowCursor(from.offsets, from.tile_rows, group_index()), tile);
+  for_each_held(tile.count, [&](u32 k, u32 i) { held[k].other = stages.rows[i]; });
   barrier();
-  UNROLL for (u32 k = 0, i = thread(); k < HELD; k++, i += GROUP) {
-    Indices own = sorter.indices[i];
-    held[k] = digit.of(own.key);
-    i64 target = sorter.shift[held[k]] + i;
-    if (i < tile.count) to.keys[target] = own.key, to.others[target] = own.other;
-  }
+}
+
+// Fetches the sector that a run of `length` will begin and another finish. Writing a part of one
+// that is not in the cache is so slow that this can halve a pass's time.
+template <class T>
+FN void fetch_last_sector(T* array, Offset end, u32 length) {
+  u32 begun = u32(end) % (32 / sizeof(T));
+  if (array && begun > 0 && begun <= length) prefetch_far(array + end - 1);
+}
+
+HOT_KERNEL scatter_records(Records from, Buckets buckets, DigitCounts counts, NewRecords to) {
+  SHARED(Stages, stages);
+  Ranking& ranking = stages.ranking;
+  Ordered& ordered = stages.ordered;
+  BucketTile tile = buckets.tile(group_index());
+  if (tile.count == 0) return;
+  u32 digits = counts.digits();
+  auto digit_of = [&](Indices record) { return counts.digit.of(record.key); };
+
+  Indices held[HELD];
+  load_indices(from, {tile.first, tile.count}, stages, held);
+  Offset shifts[HELD_DIGITS] = {};
+  for_each_across<HELD_DIGITS>(
+      digits, [&](u32 k, u32 d) { shifts[k] = counts.target(tile.bucket, group_index(), d); });
+
+  u32 places[HELD];
+  ranking.clear(digits);
+  UNROLL for (u32 k = 0; k < HELD; k++) places[k] = ranking.count(digit_of(held[k]), digits);
+  ranking.place(digits);
+  UNROLL for (u32 k = 0; k < HELD; k++) places[k] += ranking.first_in_wave(digit_of(held[k]));
+  for_each_across<HELD_DIGITS>(digits, [&](u32 k, u32 d) {
+    u32 first = ranking.first_in_tile(d);
+    u32 length = (d + 1 < digits ? ranking.first_in_tile(d + 1) : tile.count) - first;
+    if (Offset end = shifts[k] + Offset(length); length > 0) {
+      fetch_last_sector(to.keys, end, length);
+      fetch_last_sector(to.others, end, length);
+      fetch_last_sector(to.values, end, length);
+    }
+    shifts[k] -= Offset(first);
+  });
+  barrier();
+
+  for_each_across<HELD_DIGITS>(DIGITS, [&](u32 k, u32 d) { ordered.shifts[d] = shifts[k]; });
+  UNROLL for (u32 k = 0; k < HELD; k++) ordered.indices[places[k]] = held[k];
+  Value values[HELD] = {};
+  for_each_held(from.values ? tile.count : 0,
+                [&](u32 k, u32 i) { values[k] = from.values[tile.first + i]; });
+  barrier();
+  Offset targets[HELD] = {};
+  for_each_across<HELD>(tile.count, [&](u32 k, u32 i) {
+    Indices own = ordered.indices[i];
+    targets[k] = ordered.shifts[digit_of(own)] + Offset(i);
+    if (to.keys) to.keys[targets[k]] = own.key;
+    to.others[targets[k]] = own.other;
+  });
 
   if (!from.values) return;
   barrier();
-  UNROLL for (u32 k = 0; k < HELD; k++) sorter.values[places[k]] = held_values[k];
+  UNROLL for (u32 k = 0; k < HELD; k++) ordered.values[places[k]] = values[k];
   barrier();
-  UNROLL for (u32 k = 0, i = thread(); k < HELD; k++, i += GROUP) {
-    if (i < tile.count) to.values[sorter.shift[held[k]] + i] = sorter.values[i];
-  }
+  for_each_across<HELD>(tile.count,
+                        [&](u32 k, u32 i) { to.values[targets[k]] = ordered.values[i]; });
 }

@@ -2,8 +2,9 @@
 #pragma once
 #include "product/operands.h"
 
-// A team of threads lies across the columns, and each thread reads RUN neighbours at once.
-template <u32 RUN>
+// A team of threads lies across the columns, and each thread reads RUN neighbours at once, from
+// each of BATCH rows.
+template <u32 RUN, u32 BATCH = 4>
 struct Teams {
   struct VECTOR_ALIGNED(RUN > 1 ? 16 : sizeof(Value)) Run : Array<Value, RUN> {};
   u32 size, count, index, member;
@@ -17,7 +18,7 @@ struct Teams {
   // A term whose column is past the rows of x is padding.
   template <bool HAS_PADDING, class TermAt>
   METHOD static Run combine(Operands dense, u32 col, u32 first, u32 step, u32 end, TermAt term_at) {
-    constexpr u32 HELD = in_flight(4);
+    constexpr u32 HELD = in_flight(BATCH);
     Value const* x = as_base(dense.x + col);
     Run sum = {};
     // Adds those of the next HELD terms for which `exists(k)`.
@@ -50,12 +51,12 @@ struct Teams {
 constexpr u32 WIDEST_RUN = 32 / sizeof(Value);
 
 // Calls `body` with the widest teams whose reads are aligned.
-template <class Body>
+template <u32 RUN = WIDEST_RUN, u32 BATCH = 4, class Body>
 FN void with_teams(Operands dense, Body body) {
-  if (dense.x_stride % WIDEST_RUN == 0) {
-    body(Teams<WIDEST_RUN>(dense.cols));
+  if (dense.x_stride % RUN == 0) {
+    body(Teams<RUN, BATCH>(dense.cols));
   } else {
-    body(Teams<1>(dense.cols));
+    body(Teams<1, BATCH>(dense.cols));
   }
 }
 

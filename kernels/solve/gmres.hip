@@ -66,7 +66,9 @@ KERNEL project(Pass pass, Basis basis, Value const* v, Value const* w, Value con
       i64 i = own.first + k;
       Value own_v = v[i], own_w = w[i], held[AT_ONCE];
       UNROLL for (u32 j = 0; j < AT_ONCE; j++) {
-        held[j] = first + j < stored ? basis[first + j][i] : first + j == newest ? own_v : own_w;
+        held[j] = first + j < stored    ? load_once(basis[first + j] + i)
+                  : first + j == newest ? own_v
+                                        : own_w;
       }
       UNROLL for (u32 j = 0; j < AT_ONCE; j++) {
         sums[j] = sums[j] + Sums{inner(held[j], own_v), inner(held[j], own_w)};
@@ -129,7 +131,8 @@ KERNEL orthogonalise(Pass pass, Sums const* products, Arnoldi small) {
 // `sum` plus element i of the first `count` vectors, each times its coefficient.
 FN Value add_basis(Value sum, Basis basis, u32 count, Number const* coefficients, i64 i) {
   UNROLL_BY(8)
-  for (u32 k = 0; k < count; k++) sum = multiply_add(coefficients[k].value(), basis[k][i], sum);
+  for (u32 k = 0; k < count; k++)
+    sum = multiply_add(coefficients[k].value(), load_once(basis[k] + i), sum);
   return sum;
 }
 

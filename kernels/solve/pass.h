@@ -5,7 +5,7 @@
 // scalars, and the host waits for none. The first group hands them on, in the other of two places.
 #pragma once
 #include "primitives/group.h"
-#include "solve/number.h"
+#include "primitives/number.h"
 
 // Why a method has stopped, if it has.
 EXPORTED constexpr u32 GOES_ON = 0, REACHED_GOAL = 1, REACHED_LIMIT = 2, NEEDS_RESTART = 3,

@@ -3,10 +3,8 @@
 #define REGISTERS (VALUE_IS_COMPLEX ? ROOMIEST : HALF_THE_THREADS)
 #include "solve/pass.h"
 
-// For one group.
+// For one group. The scalars are zeros.
 KERNEL begin(Control control, u64* scalars) {
-  for_each(SCALAR_WORDS, [&](u32 i) { scalars[i] = 0; });
-  barrier();
   if (thread() == 0) *reinterpret_cast<Control*>(scalars) = control;
 }
 

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::formats::{DeviceCsr, DeviceVector, Pattern, Shape};
 use crate::kernels::algebra::entries as kernel;
-use crate::primitives::IndexList;
+use crate::primitives::{IndexList, first_fault};
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
@@ -100,7 +100,7 @@ impl<T: Scalar> DeviceCsr<T> {
                 missing,
             )
         })?;
-        Ok(if missing == 0 { Ok(positions) } else { Err(!missing as usize) })
+        Ok(first_fault(missing).map_or(Ok(positions), Err))
     }
 
     fn change_diagonal(

@@ -7,7 +7,7 @@ use super::row_parts::RowParts;
 use crate::error::{Error, Result};
 use crate::formats::{DeviceCsr, check_shape};
 use crate::kernels::algebra::columns as kernel;
-use crate::primitives::{IndexList, Marks, Outline, counted_from};
+use crate::primitives::{IndexList, Marks, Outline, counted_from, first_fault};
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
@@ -21,7 +21,7 @@ fn invert(stream: Stream, list: &IndexList, count: usize) -> Result<Result<Buffe
     let repeated: u64 = stream.read_back(|repeated| unsafe {
         kernel::invert_list(launch, list.within(count), list.len(), &mut table, repeated)
     })?;
-    Ok(if repeated == 0 { Ok(table) } else { Err(!repeated as usize) })
+    Ok(first_fault(repeated).map_or(Ok(table), Err))
 }
 
 /// Each method moves values bit for bit, takes lists of any index type, and may fail with

@@ -36,7 +36,7 @@ impl Interleaving {
     ) -> Result<Self> {
         assert!(a.shape == b.shape && a.rows() > 0);
         let (both, len) = (Merged { a: a.into(), b: b.into() }, a.entries() + b.entries());
-        let hot = |general| stream.expected(general, &[0_u32; 0], a.entries().max(b.entries()));
+        let hot = |general| stream.expected_for(general, a.entries().max(b.entries()));
         stream.preload([
             hot(merged::instance()),
             scan::instance(),

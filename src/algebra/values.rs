@@ -44,6 +44,10 @@ impl<T: Scalar> DeviceCsr<T> {
         Map::scale(factor).apply(self.begin("scale")?, &mut self.values)
     }
 
+    pub(crate) fn divide(&mut self, divisor: T) -> Result<()> {
+        Map::Divide(divisor).apply(self.begin("divide")?, &mut self.values)
+    }
+
     /// `factor * self`. `&a * factor` and `-&a` are the same, but panic on an error.
     pub fn scaled(&self, factor: T) -> Result<Self> {
         self.with_values(&self.values().scaled(factor)?)

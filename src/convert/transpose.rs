@@ -5,8 +5,6 @@ use std::sync::Arc;
 use crate::dense::Map;
 use crate::error::Result;
 use crate::formats::{DeviceCsr, Pattern};
-use crate::kernels::primitives::{rows, sort};
-use crate::primitives::Records;
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
@@ -37,19 +35,7 @@ impl<T: Scalar> DeviceCsr<T> {
         if let Some(values) = self.mirrored(stream)? {
             return Ok((self.pattern.clone(), values));
         }
-        stream.preload([rows::instance(), sort::instance::<T>()])?;
-        // The entries come in row order, so a stable sort by column leaves each new row sorted.
-        let (rows, cols) = self.shape();
-        let sorting = {
-            let others = &self.pattern.entry_rows(stream)?;
-            let records =
-                Records { keys: &self.pattern.indices, others, values: Some(&*self.values) };
-            records.start_sort(stream, cols)?
-        };
-        let sorted = sorting.finish(stream)?;
-        // SAFETY: they are this matrix's entries, in the order of its columns.
-        let pattern =
-            unsafe { Pattern::from_sorted(stream, (cols, rows), &sorted.keys, sorted.others) }?;
-        Ok((pattern.into(), sorted.values))
+        let (pattern, values) = self.pattern.sort_by_columns(stream, &self.values)?;
+        Ok((pattern.into(), values))
     }
 }

@@ -12,9 +12,9 @@ use crate::formats::{
     Pattern, Shape, begin,
 };
 use crate::kernels::convert::triplets as kernel;
-use crate::kernels::primitives::{rows, scan, sort};
+use crate::kernels::primitives::{rows, scan};
 use crate::primitives::check::Checked;
-use crate::primitives::{Marks, Records, Sorted};
+use crate::primitives::{Marks, Records, Sorted, sort_programs};
 use crate::runtime::{Buffer, Device, Stream};
 use crate::scalar::Scalar;
 
@@ -32,13 +32,9 @@ impl Coordinates {
         stream: Stream,
         values: Option<&Buffer<V>>,
     ) -> Result<(Runs, Buffer<V>)> {
-        stream.preload([
-            sort::instance::<V>(),
-            kernel::instance(),
-            scan::instance(),
-            rows::instance(),
-        ])?;
         let (shape, rows, cols) = self.parts();
+        let others = [kernel::instance(), scan::instance(), rows::instance()];
+        stream.preload(sort_programs::<V>(stream, rows.len()).into_iter().chain(others))?;
         let by_col = Records { keys: cols, others: rows, values }
             .start_sort(stream, shape.1)?
             .finish(stream)?;

@@ -5,6 +5,7 @@ use std::any::type_name;
 use crate::error::{Error, Result};
 use crate::formats::{DeviceMatrix, DeviceVector};
 use crate::kernels::dense::cast::{self as kernel, NewNumbers, Numbers};
+use crate::primitives::first_fault;
 use crate::runtime::{Buffer, Variable};
 use crate::scalar::Scalar;
 
@@ -33,9 +34,9 @@ impl<T: Scalar> DeviceVector<T> {
     pub fn cast<U: Scalar>(&self) -> Result<DeviceVector<U>> {
         let (cast, lossy) = self.parts::<U>("cast", 0, 2)?;
         let may_lose = (T::IS_COMPLEX && !U::IS_COMPLEX) || (is_single::<U>() && !is_single::<T>());
-        match if may_lose { lossy.get(self.device().stream()?)? } else { 0 } {
-            0 => Ok(cast),
-            lossy => Err(Error::LossyCast { position: !lossy as usize, to: type_name::<U>() }),
+        match first_fault(if may_lose { lossy.get(self.device().stream()?)? } else { 0 }) {
+            None => Ok(cast),
+            Some(position) => Err(Error::LossyCast { position, to: type_name::<U>() }),
         }
     }
 

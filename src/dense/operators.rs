@@ -2,8 +2,8 @@
 
 use crate::formats::{DeviceMatrix, DeviceVector};
 
-/// The operators of a type that has `linear_combination`, `axpby`, `scale`, `scaled` and `divided`.
-/// An operand may be owned, so that `&m + &k * dt` needs no brackets.
+/// The operators of a type that has `linear_combination`, `axpby`, `scale`, `scaled`, `divide` and
+/// `divided`. An operand may be owned, so that `&m + &k * dt` needs no brackets.
 macro_rules! operators {
     ($type:ident) => {
         const _: () = {
@@ -28,7 +28,7 @@ macro_rules! operators {
             impl<T: Scalar> DivAssign<T> for $type<T> {
                 #[track_caller]
                 fn div_assign(&mut self, divisor: T) {
-                    *self = or_panic(self.divided(divisor));
+                    or_panic(self.divide(divisor));
                 }
             }
         };

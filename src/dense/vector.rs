@@ -1,5 +1,7 @@
 //! The arithmetic of vectors and dense matrices, element by element.
 
+use std::sync::Arc;
+
 use super::{Coefficient, Map};
 use crate::error::{Error, Result};
 use crate::formats::{DeviceMatrix, DeviceVector};
@@ -28,6 +30,10 @@ impl<T: Scalar> DeviceVector<T> {
     /// Copies the elements of `x` into this vector.
     pub fn copy_from(&mut self, x: &Self) -> Result<()> {
         let stream = self.begin_with("copy_from", &[x])?;
+        // Copying from a clone would move this vector out of the memory that it may have adopted.
+        if Arc::ptr_eq(&self.values, &x.values) {
+            return Ok(());
+        }
         Buffer::change(&mut self.values, stream, false, |y| {
             y.view_mut().copy_from(stream, x.values.view())
         })
@@ -36,6 +42,10 @@ impl<T: Scalar> DeviceVector<T> {
     /// Multiplies every element by `factor`.
     pub fn scale(&mut self, factor: T) -> Result<()> {
         self.map("scale", &[], Map::scale(factor))
+    }
+
+    pub(crate) fn divide(&mut self, divisor: T) -> Result<()> {
+        self.map("divide", &[], Map::Divide(divisor))
     }
 
     /// Like [`scale`](Self::scale), with a factor that may come from the device.
@@ -192,6 +202,10 @@ impl<T: Scalar> DeviceMatrix<T> {
     /// Multiplies every element by `factor`.
     pub fn scale(&mut self, factor: T) -> Result<()> {
         self.elements.scale(factor)
+    }
+
+    pub(crate) fn divide(&mut self, divisor: T) -> Result<()> {
+        self.elements.divide(divisor)
     }
 
     /// `self = a * x + b * self`.

@@ -8,7 +8,7 @@ use super::network::on_ranks;
 use super::vector::{from_the_one_giver, gather_on};
 use crate::error::{Error, Result};
 use crate::formats::check_shape;
-use crate::primitives::{as_given, counted_from};
+use crate::primitives::check_indices;
 use crate::ranks::{HostEntry, Part, Shares};
 use crate::runtime::Device;
 use crate::scalar::Scalar;
@@ -125,12 +125,5 @@ fn entries_of<T: Scalar, I: SpIndex, P: SpIndex>(
             let (row, col) = if host.is_csr() { (outer, inner) } else { (inner, outer) };
             HostEntry::new(first_row + row, col, host.data()[k])
         })
-    })
-}
-
-fn check_indices<I: SpIndex>(what: &'static str, indices: &[I], count: usize) -> Result<()> {
-    let outside = indices.iter().find(|&&index| counted_from(0, index) >= count);
-    outside.map_or(Ok(()), |&index| {
-        Err(Error::IndexOutOfRange { what, index: as_given(index), count })
     })
 }

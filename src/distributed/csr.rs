@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Mul, Range};
 
 use super::DistributedVector;
-use crate::error::{Result, or_panic};
+use crate::error::{Error, Result, or_panic};
 use crate::formats::{DeviceCsr, DeviceVector, Shape};
 use crate::precondition::{LinearMap, Nature};
 use crate::product::{Internal, OptimizedFormat};
@@ -19,7 +19,7 @@ use crate::solve::Solver;
 /// 2^31 in number. A square matrix shares out its columns as its rows, and any other evenly.
 ///
 /// Every method that returns a `Result` is collective. It fails as its twin on one device does, but with
-/// more than one rank the error is an [`Error::OnRank`](crate::Error::OnRank).
+/// more than one rank the error is an [`Error::OnRank`].
 #[derive(Clone)]
 pub struct DistributedCsr<T> {
     pub(super) rows: Shares,
@@ -75,7 +75,14 @@ impl<T: Scalar> DistributedCsr<T> {
     ) -> Result<()> {
         self.rows.ranks.together(|| {
             self.check_ranks_of(x).and(self.check_ranks_of(y))?;
-            self.split.multiply((alpha, &x.local), (beta, &mut y.local), None)
+            let (x, y) = (&x.local, &mut y.local);
+            let is_plain = alpha.is_one() && beta.is_zero();
+            if is_plain || alpha.is_zero() || self.rows.ranks.is_alone() {
+                return self.split.multiply((alpha, x), (beta, y), None);
+            }
+            // A scaled part of a sum could overflow, or swallow `y`, where the whole does not.
+            Error::check_size("the length of y", self.part.rows(), y.len())?;
+            y.axpby(alpha, &self.split.mul_vec(x)?, beta)
         })
     }
 
@@ -147,6 +154,10 @@ impl<T: Scalar> Mul<&DistributedVector<T>> for &DistributedCsr<T> {
 impl<T: Scalar> SystemMatrix<T> for DistributedCsr<T> {
     fn part(&self, _: Internal) -> Part<T> {
         self.part.clone()
+    }
+
+    fn split(&self, _: Internal) -> Option<Split<T>> {
+        Some(self.split.clone())
     }
 }
 

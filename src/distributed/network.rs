@@ -95,8 +95,8 @@ pub(super) fn on_ranks<R>(
     ranks.together(|| work(ranks, Device::in_turn(network.local_rank)?))
 }
 
-/// This rank's device: the one that `GPUSPARSE_DEVICE` names, or else the ranks of a machine take its GPUs in
-/// turn. It also becomes [`Device::current`], unless that was chosen before. The call is collective.
+/// This rank's device: the one that `GPUSPARSE_DEVICE` names, or else the ranks of a machine take its
+/// discrete GPUs in turn. It also becomes [`Device::current`], unless that was chosen before. The call is collective.
 ///
 /// # Errors
 /// As [`Device::current`], on any rank.

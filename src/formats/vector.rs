@@ -67,6 +67,11 @@ impl<T: Scalar> DeviceVector<T> {
         Buffer::zeros(stream, len).map(Self::new)
     }
 
+    /// One whose elements must be written before they are read.
+    pub(crate) fn unset(device: Device, len: usize) -> Result<Self> {
+        Buffer::new(device.stream()?, len).map(Self::new)
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.values.len()

@@ -22,7 +22,7 @@ const GPU_ALIGN: usize = 16;
 pub enum RawOffsets {
     /// Those of a matrix with up to `i32::MAX` entries or blocks.
     I32(*const i32),
-    /// Those of a larger one.
+    /// Those of a larger one, or those that were given so to `from_raw`.
     I64(*const i64),
 }
 

@@ -35,7 +35,9 @@ pub(super) fn begin_analysis<T: Scalar>(
     Error::check_square(operation, a.shape())?;
     let stream = a.begin(operation)?;
     let own = [factor::instance::<T>(), pivots::instance::<T>()];
-    stream.preload(own.into_iter().chain(Triangular::<T>::programs())).map(|()| stream)
+    stream
+        .preload(own.into_iter().chain(Triangular::<T>::programs(stream, a.shape().0)))
+        .map(|()| stream)
 }
 
 /// Adds the diagonal entries that `a` lacks, and gives its lower triangle.

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::kernels::precondition::pivots as kernel;
+use crate::primitives::first_fault;
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
@@ -25,7 +26,7 @@ pub(super) fn try_invert_pivots<T: Scalar>(
     let bad: u64 = stream.read_back(|bad| unsafe {
         kernel::invert_pivots(stream.tiles(rows), pivots, rows, &mut inverses, bad)
     })?;
-    Ok(if bad == 0 { Ok(inverses) } else { Err(!bad as usize) })
+    Ok(first_fault(bad).map_or(Ok(inverses), Err))
 }
 
 pub(super) fn bad_pivot<T: Scalar>(operation: &'static str, row: usize, pivot: T) -> Error {

@@ -83,7 +83,7 @@ impl Triangle {
 /// Groups that take tickets until none is left: as many as the device holds, or as have work.
 pub(super) fn ticket_takers(stream: Stream, threads: usize, most: usize) -> Launch<'static> {
     let tuning = stream.tuning();
-    stream.groups(most.min(if tuning.is_serial() { 1 } else { tuning.resident_groups(threads, 0) }))
+    stream.groups(most.min(if tuning.is_serial() { 1 } else { tuning.resident_groups(threads) }))
 }
 
 /// The zeros for so many awaited `words`, and for their counter. A device that never waits gets none.

@@ -12,8 +12,9 @@ use crate::formats::{DeviceCsr, DeviceMatrix, DeviceVector, Shape, begin};
 use crate::kernels::precondition::awaited::value_words;
 use crate::kernels::precondition::triangular::{self as kernel, GROUP_THREADS, Sides, System};
 use crate::kernels::precondition::{levels, slices};
-use crate::kernels::primitives::{scan, sort};
+use crate::kernels::primitives::scan;
 use crate::primitives::Divisor;
+use crate::primitives::sort_programs;
 use crate::product::Internal;
 use crate::runtime::{Buffer, Instance, Stream, View, ViewMut};
 use crate::scalar::Scalar;
@@ -120,7 +121,7 @@ impl<T: Scalar> Triangular<T> {
     fn analyse(a: &DeviceCsr<T>, side: Side, is_unit: bool) -> Result<Self> {
         Error::check_square(OPERATION, a.shape())?;
         let stream = a.begin("Triangular")?;
-        stream.preload(Self::programs())?;
+        stream.preload(Self::programs(stream, a.shape().0))?;
         let inverses = inverse_diagonal(stream, a, is_unit)?;
         let (triangle, _) = Triangle::of(stream, &a.pattern, side)?;
         let levels = triangle.levels(stream)?;
@@ -130,9 +131,10 @@ impl<T: Scalar> Triangular<T> {
     }
 
     /// What an analysis and a solve run.
-    pub(super) fn programs() -> [Instance; 5] {
-        let (sort, solve) = (sort::instance::<u32>(), kernel::instance::<T>());
-        [levels::instance(), slices::instance(), scan::instance(), sort, solve]
+    pub(super) fn programs(stream: Stream, rows: usize) -> impl Iterator<Item = Instance> {
+        let own =
+            [levels::instance(), slices::instance(), scan::instance(), kernel::instance::<T>()];
+        sort_programs::<u32>(stream, rows).into_iter().chain(own)
     }
 
     /// `values` are those of the schedule's whole pattern, and `inverses` of its diagonal.

@@ -1,6 +1,6 @@
 //! Checking patterns that came from outside, and comparing patterns.
 
-use super::{TILE, rows};
+use super::{TILE, first_fault, rows};
 use crate::error::{Defect, Result};
 use crate::formats::{Coordinates, Offsets, Pattern, Shape};
 use crate::kernels::primitives::check::{self as kernel, Findings};
@@ -57,11 +57,11 @@ impl Unchecked {
             .read_back(|findings| unsafe { kernel::check_pattern(launch, view, findings) })?;
         let on_device = (stream, &self);
         let original = original.unwrap_or(&on_device);
-        if bad_row != 0 {
-            return Err(self.bad_offsets(original, !bad_row as usize)?.into());
+        if let Some(row) = first_fault(bad_row) {
+            return Err(self.bad_offsets(original, row)?.into());
         }
-        if bad_entry != 0 {
-            return Err(self.bad_index(original, !bad_entry as usize)?.into());
+        if let Some(entry) = first_fault(bad_entry) {
+            return Err(self.bad_index(original, entry)?.into());
         }
         // SAFETY: the kernel found the offsets valid, and every index inside the shape.
         unsafe {

@@ -19,6 +19,23 @@ pub(crate) fn counted_from(first: usize, index: impl SpIndex) -> usize {
     index.try_index().and_then(|index| index.checked_sub(first)).unwrap_or(usize::MAX)
 }
 
+/// Fails with the first index that is not one of the `count` of `what`.
+pub(crate) fn check_indices<I: SpIndex>(
+    what: &'static str,
+    host: &[I],
+    count: usize,
+) -> Result<()> {
+    /// Each is checked without a branch, which vector instructions do many times as fast.
+    const RUN: usize = 1 << 16;
+    let is_outside = |&index: &I| counted_from(0, index) >= count;
+    let has_outside = |run: &&[I]| run.iter().fold(false, |any, it| any | is_outside(it));
+    let suspects = host.par_chunks(RUN).find_first(has_outside).unwrap_or_default();
+    if let Some(&index) = suspects.iter().find(|it| is_outside(it)) {
+        return Err(Error::IndexOutOfRange { what, index: as_given(index), count });
+    }
+    Ok(())
+}
+
 /// A list on the device, in which every index is below `count`.
 pub(crate) struct IndexList {
     list: Offsets,
@@ -26,21 +43,14 @@ pub(crate) struct IndexList {
 }
 
 impl IndexList {
-    /// Fails with the first index that is not one of the `count` of `what`.
+    /// Fails as [`check_indices`].
     pub(crate) fn upload<I: SpIndex>(
         stream: Stream,
         what: &'static str,
         host: &[I],
         count: usize,
     ) -> Result<Self> {
-        /// Each is checked without a branch, which vector instructions do many times as fast.
-        const RUN: usize = 1 << 16;
-        let is_outside = |&index: &I| counted_from(0, index) >= count;
-        let has_outside = |run: &&[I]| run.iter().fold(false, |any, it| any | is_outside(it));
-        let suspects = host.par_chunks(RUN).find_first(has_outside).unwrap_or_default();
-        if let Some(&index) = suspects.iter().find(|it| is_outside(it)) {
-            return Err(Error::IndexOutOfRange { what, index: as_given(index), count });
-        }
+        check_indices(what, host, count)?;
         Ok(Self {
             list: Offsets::upload(stream, host, count, |index| counted_from(0, index))?,
             count,

@@ -13,7 +13,7 @@ pub(crate) struct Stretches {
 impl Stretches {
     /// Enough to fill the device twice over, which is few enough for one group to join their totals.
     pub(crate) fn cover(stream: Stream, elements: usize, group_threads: usize) -> Self {
-        Self::at_most(2 * stream.tuning().resident_groups(group_threads, 0), elements)
+        Self::at_most(2 * stream.tuning().resident_groups(group_threads), elements)
     }
 
     pub(crate) fn at_most(most: usize, elements: usize) -> Self {

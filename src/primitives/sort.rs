@@ -2,10 +2,20 @@
 
 use bytemuck::Pod;
 
+use super::digits::Buckets;
 use crate::error::Result;
+use crate::formats::{Offsets, Pattern};
 use crate::kernels::primitives::histogram::Digit;
-use crate::kernels::primitives::sort::{self as kernel, DIGIT_BITS, DIGITS, STRETCH_TILES};
-use crate::runtime::{Buffer, Stream};
+use crate::kernels::primitives::{digits, sort as kernel};
+use crate::runtime::{Buffer, Instance, Stream};
+
+/// Where a pass scatters over all the records, a wider digit costs more than the pass that it saves.
+const SCATTERING_BITS: usize = 8;
+
+/// What sorting so many `records` launches.
+pub(crate) fn sort_programs<T: Pod>(stream: Stream, records: usize) -> [Instance; 2] {
+    [stream.expected_for(kernel::instance::<T>(), records), digits::instance()]
+}
 
 impl Digit {
     /// The fewest digits of at most `most_bits` that cover keys up to `largest`, from the lowest.
@@ -49,32 +59,68 @@ impl<T: Pod> Records<'_, T> {
         bound: usize,
     ) -> Result<Sorting<T, impl Iterator<Item = Digit> + use<T>>> {
         let mut digits = digits_below(bound);
-        let sorted = self.sort_by_digit(stream, digits.next().expect("there is a digit"))?;
+        let source =
+            Source { keys: self.keys, others: Others::Listed(self.others), values: self.values };
+        let sorted = source.sort_by_digit(stream, digits.next().expect("there is a digit"))?;
         Ok(Sorting { sorted, digits })
     }
+}
 
-    fn sort_by_digit(self, stream: Stream, digit: Digit) -> Result<Sorted<T>> {
-        let len = self.keys.len();
+/// What a pass reads.
+#[derive(Clone, Copy)]
+pub(super) struct Source<'a, T> {
+    pub(super) keys: &'a Buffer<u32>,
+    pub(super) others: Others<'a>,
+    pub(super) values: Option<&'a Buffer<T>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Others<'a> {
+    Listed(&'a Buffer<u32>),
+    /// The rows of a pattern whose indices are the keys, with the row at the start of each tile.
+    Rows(&'a Pattern, &'a Buffer<u32>),
+}
+
+impl<T: Pod> Source<'_, T> {
+    pub(super) fn one_bucket(self) -> Buckets {
+        Buckets::one(self.keys.len(), kernel::sort_tile::<T>())
+    }
+
+    pub(super) fn sort_by_digit(self, stream: Stream, digit: Digit) -> Result<Sorted<T>> {
+        // SAFETY: the bucket holds these records.
+        unsafe { self.sort_buckets(stream, &self.one_bucket(), digit, None) }
+    }
+
+    /// Sorts each bucket. If the digit completes the keys, `offsets` can take their place.
+    ///
+    /// # Safety
+    /// The buckets are those of these records, and only listed others come in more than one.
+    pub(super) unsafe fn sort_buckets(
+        self,
+        stream: Stream,
+        buckets: &Buckets,
+        digit: Digit,
+        offsets: Option<&mut Offsets>,
+    ) -> Result<Sorted<T>> {
+        let (Self { keys, others, values }, len) = (self, self.keys.len());
+        assert!(values.is_none_or(|values| values.len() == len));
         let mut sorted = Sorted {
-            keys: Buffer::new(stream, len)?,
+            keys: Buffer::new(stream, if offsets.is_some() { 0 } else { len })?,
             others: Buffer::new(stream, len)?,
-            values: Buffer::new(stream, self.values.map_or(0, Buffer::len))?,
+            values: Buffer::new(stream, values.map_or(0, Buffer::len))?,
         };
-        if len == 0 {
-            return Ok(sorted);
-        }
-        assert!(self.others.len() == len && self.values.is_none_or(|values| values.len() == len));
-        let tiles = len.div_ceil(kernel::sort_tile::<T>());
-        let (stretches, digits) = (tiles.div_ceil(STRETCH_TILES), digit.mask as usize + 1);
-        let mut counts = DigitCounts {
-            in_stretch: Buffer::grid(stream, stretches * STRETCH_TILES, DIGITS)?,
-            stretches: Buffer::grid(stream, digits, stretches)?,
-            totals: Buffer::new(stream, digits)?,
-            digit,
+        let (listed, of_rows, tile_rows) = match others {
+            Others::Listed(listed) => (Some(listed), None, None),
+            Others::Rows(pattern, tile_rows) => (None, Some(&*pattern.offsets), Some(tile_rows)),
         };
-        let Self { keys, others, values } = self;
-        let from =
-            kernel::Records { keys: keys.into(), others: others.into(), values: values.into() };
+        assert!(listed.is_none_or(|listed| listed.len() == len));
+        let from = kernel::Records {
+            keys: keys.into(),
+            values: values.into(),
+            others: listed.into(),
+            offsets: of_rows.into(),
+            tile_rows: tile_rows.into(),
+        };
         let to = kernel::NewRecords {
             keys: sorted.keys.view_mut(),
             others: sorted.others.view_mut(),
@@ -82,15 +128,25 @@ impl<T: Pod> Records<'_, T> {
         };
         // SAFETY: the tiles cover the records, and each has its counts.
         unsafe {
-            kernel::count_digits::<T>(stream.groups(stretches), keys, len, &mut counts)?;
-            kernel::scan_digits::<T>(stream.groups(digits), &mut counts)?;
-            kernel::scatter_records(stream.groups(tiles), from, len, &mut counts, to)?;
+            let mut counts = buckets.count(stream, keys, digit, offsets)?;
+            kernel::scatter_records(
+                stream.groups(buckets.tiles()),
+                from,
+                buckets,
+                &mut counts,
+                to,
+            )?;
         }
         Ok(sorted)
     }
 }
 
 impl<T: Pod> Sorted<T> {
+    pub(super) fn source(&self) -> Source<'_, T> {
+        let values = Some(&self.values).filter(|values| values.len() > 0);
+        Source { keys: &self.keys, others: Others::Listed(&self.others), values }
+    }
+
     /// Sorts by the other index, which is below `bound` and becomes the key.
     pub(crate) fn sort_by_others(self, stream: Stream, bound: usize) -> Result<Self> {
         let swapped = Self { keys: self.others, others: self.keys, values: self.values };
@@ -106,33 +162,11 @@ pub(crate) struct Sorting<T, Digits> {
 
 impl<T: Pod, Digits: Iterator<Item = Digit>> Sorting<T, Digits> {
     pub(crate) fn finish(mut self, stream: Stream) -> Result<Sorted<T>> {
-        self.digits.try_fold(self.sorted, |Sorted { keys, others, values }, digit| {
-            let values = Some(&values).filter(|values| values.len() > 0);
-            Records { keys: &keys, others: &others, values }.sort_by_digit(stream, digit)
-        })
+        self.digits
+            .try_fold(self.sorted, |sorted, digit| sorted.source().sort_by_digit(stream, digit))
     }
 }
 
 fn digits_below(bound: usize) -> impl Iterator<Item = Digit> {
-    Digit::cover(bound.saturating_sub(1) as u64, DIGIT_BITS)
-}
-
-/// Where each tile's records of each digit go.
-struct DigitCounts {
-    in_stretch: Buffer<u16>,
-    stretches: Buffer<i64>,
-    totals: Buffer<i64>,
-    digit: Digit,
-}
-
-impl<'a> From<&'a mut DigitCounts> for kernel::DigitCounts<'a> {
-    fn from(counts: &'a mut DigitCounts) -> Self {
-        Self {
-            stretch_count: counts.stretches.len() / counts.totals.len(),
-            in_stretch: counts.in_stretch.view_mut(),
-            stretches: counts.stretches.view_mut(),
-            totals: counts.totals.view_mut(),
-            digit: counts.digit,
-        }
-    }
+    Digit::cover(bound.saturating_sub(1) as u64, SCATTERING_BITS)
 }

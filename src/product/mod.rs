@@ -2,6 +2,7 @@
 
 mod cuts;
 mod ell_product;
+mod long_rows;
 mod mixed;
 mod operands;
 mod operator;
@@ -17,5 +18,6 @@ pub(crate) use operands::{Multiply, Product, Step};
 pub(crate) use operator::Internal;
 pub use operator::Operator;
 pub(crate) use operator::multiply;
+pub(crate) use optimize::programs;
 pub use optimized::{Optimized, OptimizedFormat};
 pub(crate) use spmv::{Rows, Spans};

@@ -17,11 +17,11 @@ use crate::scalar::Scalar;
 /// A sparse matrix in any format, so that a solver is written once.
 ///
 /// A product gives the same bits on every run on one device. As in BLAS, `beta = 0` overwrites `y`
-/// without reading it, and `alpha = 0` reads neither the matrix nor `x`. Both meet only a row's
-/// whole sum.
+/// without reading it, and `alpha = 0` reads neither the matrix nor `x`. The two factors are
+/// applied once, to each row's finished sum.
 ///
-/// After its first call on a matrix, `spmv` does not wait, and needs no new memory from the driver,
-/// unless it must copy a `y` that a clone shares, as in this example.
+/// After its first call on a matrix, `spmv` does not wait, and takes any scratch from the pool. It
+/// copies a `y` that a clone shares, as in this example.
 ///
 /// ```
 /// use gpusparse::{DeviceCsr, DeviceVector, Operator, Result};

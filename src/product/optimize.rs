@@ -8,8 +8,10 @@ use super::short_csr::{SAVED_BYTES, ShortIndices};
 use super::stencil::Stencil;
 use crate::convert::BlockEstimates;
 use crate::error::Result;
-use crate::formats::{DeviceCsr, DeviceHyb, HybWidth};
-use crate::runtime::Stream;
+use crate::formats::{BlockShape, DeviceCsr, DeviceHyb, HybWidth};
+use crate::kernels::product::cuts::{self, ProductTiling};
+use crate::kernels::product::{carries, ell_spmv, short_csr, short_csr_spmv, spmv, stencil};
+use crate::runtime::{Instance, Stream};
 use crate::scalar::Scalar;
 
 /// ELL needs no sums across threads, which is worth this part of CSR's bytes in padding. That holds
@@ -89,4 +91,19 @@ impl<T: Scalar> DeviceCsr<T> {
         let most_slots = (self.bytes() + self.bytes() / ELL_ADVANTAGE) / Self::ELL_SLOT_BYTES;
         (rows * width <= most_slots).then(|| self.to_hyb(width)).transpose()
     }
+}
+
+/// What products in `T` often launch after `optimize()`, for so many `entries` of `S`.
+pub(crate) fn programs<T: Scalar, S: Scalar>(stream: Stream, entries: usize) -> [Instance; 8] {
+    let tiling = ProductTiling::new(BlockShape::SINGLE.into(), entries.max(1), size_of::<S>());
+    [
+        spmv::instance::<T, S>(),
+        stream.expected(spmv::instance::<T, S>(), &tiling, entries),
+        carries::instance::<T>(),
+        stencil::instance::<S>(),
+        stream.expected_for(short_csr_spmv::instance::<T, S>(), entries),
+        short_csr::instance(),
+        ell_spmv::instance::<T, S>(),
+        cuts::instance(),
+    ]
 }

@@ -1,6 +1,7 @@
 //! Products with compressed rows: CSR, GEBSR and the tail of HYB.
 
 use super::cuts::Cuts;
+use super::long_rows;
 use super::operands::{Multiply, Product};
 use crate::error::Result;
 use crate::formats::{BlockShape, DeviceCsr, DeviceGebsr, Pattern};
@@ -66,6 +67,10 @@ impl<'a, S: Scalar> Rows<'a, S> {
 impl<T: Scalar, S: Scalar> Multiply<T> for Rows<'_, S> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         let (Self { pattern, values, .. }, update) = (*self, product.update());
+        let has_entries = self.block.rows.value == 1 && self.block.cols.value == 1;
+        if product.cols > 1 && has_entries && pattern.has_only_long_rows(product.stream)? {
+            return long_rows::multiply(pattern, values, product);
+        }
         // SAFETY: the cuts are this pattern's, the operands fit it, and each span has its carries.
         self.multiply_with(product, |Spans { launch, cuts, tiling, dense, carries }| unsafe {
             match dense.x_stride {

@@ -1,6 +1,6 @@
 //! What a solver takes: operands on one device, or those that MPI's ranks share.
 
-use super::{Part, Ranks};
+use super::{Part, Ranks, Split};
 use crate::formats::{DeviceCsr, DeviceVector};
 use crate::product::Internal;
 use crate::scalar::Scalar;
@@ -9,6 +9,12 @@ use crate::scalar::Scalar;
 pub trait SystemMatrix<T: Scalar> {
     #[doc(hidden)]
     fn part(&self, _: Internal) -> Part<T>;
+
+    /// The part in its fastest format, if the matrix has that already.
+    #[doc(hidden)]
+    fn split(&self, _: Internal) -> Option<Split<T>> {
+        None
+    }
 }
 
 impl<T: Scalar> SystemMatrix<T> for DeviceCsr<T> {

@@ -7,12 +7,11 @@ use super::{Part, Ranks};
 use crate::error::{Error, Result};
 use crate::formats::{DeviceCsr, DeviceVector};
 use crate::product::{Optimized, Step, multiply};
-use crate::runtime::Buffer;
 use crate::scalar::Scalar;
 
 /// The entries in the rank's own columns, which are multiplied while the ghosts' elements travel, and the rest.
 #[derive(Clone)]
-pub(crate) struct Split<S> {
+pub struct Split<S> {
     pub(crate) own: Optimized<S>,
     outside: Option<(DeviceCsr<S>, Arc<Halo>)>,
 }
@@ -44,7 +43,7 @@ impl<S: Scalar> Split<S> {
     }
 
     /// `y = alpha * A * x + beta * y` on this rank's parts of the vectors, or a smoother's `step`. `S` is
-    /// `T`, or its single precision.
+    /// `T`, or its single precision. Alpha scales the own and the outside sums apart.
     pub(crate) fn multiply<T: Scalar>(
         &self,
         (alpha, x): (T, &DeviceVector<T>),
@@ -66,8 +65,7 @@ impl<S: Scalar> Split<S> {
     }
 
     pub(crate) fn mul_vec<T: Scalar>(&self, x: &DeviceVector<T>) -> Result<DeviceVector<T>> {
-        let mut y =
-            DeviceVector::new(Buffer::new(self.own.device().stream()?, self.own.shape().0)?);
+        let mut y = DeviceVector::unset(self.own.device(), self.own.shape().0)?;
         self.multiply((T::one(), x), (T::zero(), &mut y), None).map(|()| y)
     }
 }

@@ -1,6 +1,6 @@
 //! A device, and the state that all its users share.
 
-use std::{fmt, thread};
+use std::{fmt, iter, thread};
 
 use parking_lot::Mutex;
 
@@ -116,12 +116,13 @@ impl Device {
         if missing.len() > 1 && self.backend().compiles_side_by_side() {
             // Not on rayon, whose workers may all be waiting for these modules. What fails here, or
             // gets no thread, is tried again below.
+            let (waiting, cores) = (Mutex::new(missing.iter()), thread::available_parallelism());
+            let next = || waiting.lock().next();
+            let load = || iter::from_fn(next).for_each(|module| drop(self.kernels(module)));
             thread::scope(|scope| {
-                for &module in &missing {
-                    let load = move || drop(self.kernels(module));
-                    let _ = thread::Builder::new()
-                        .stack_size(COMPILER_STACK_BYTES)
-                        .spawn_scoped(scope, load);
+                for _ in 0..missing.len().min(cores.map_or(1, usize::from).max(2)) {
+                    let compiler = thread::Builder::new().stack_size(COMPILER_STACK_BYTES);
+                    let _ = compiler.spawn_scoped(scope, load);
                 }
             });
         }

@@ -46,6 +46,11 @@ impl Stream {
         self.specialised(general, known_words(known), elements, has_wide_offsets)
     }
 
+    /// The same for a hot kernel that has no such argument.
+    pub(crate) fn expected_for(self, general: Instance, elements: usize) -> Instance {
+        self.expected(general, &[0_u32; 0], elements)
+    }
+
     fn specialised(
         self,
         general: Instance,

@@ -30,12 +30,14 @@ impl Scratch {
         if bytes == 0 || bytes > PAGE_BYTES.max(matrix_bytes / KEPT_PART) {
             return Buffer::grid(stream, count, run);
         }
-        let mut kept = self.0.lock();
+        // Not locked meanwhile: an allocation on the CPU may run another rayon task that comes here.
+        let mut kept = self.0.lock().take();
         let is_free = kept.as_mut().and_then(Arc::get_mut).is_some_and(|it| it.bytes >= bytes);
-        let memory = match kept.take() {
+        let memory = match kept {
             Some(memory) if is_free => memory,
             _ => Memory::allocate(stream, bytes as u128)?.into(),
         };
-        Ok(Buffer::in_memory(kept.insert(memory).clone(), count * run))
+        *self.0.lock() = Some(Arc::clone(&memory));
+        Ok(Buffer::in_memory(memory, count * run))
     }
 }

@@ -8,8 +8,6 @@ pub(super) struct Properties {
     pub(super) compute_units: usize,
     /// The threads that one unit holds at once.
     pub(super) unit_threads: usize,
-    /// The shared memory that those threads have among them.
-    pub(super) unit_shared_bytes: usize,
     /// 1 where a group is one thread.
     pub(super) wave_width: usize,
     /// Whether kernels can be compiled again for their arguments.
@@ -71,11 +69,10 @@ impl Tuning {
         self.properties.wave_width == 1
     }
 
-    /// How many groups the device runs at once, where each has so many threads and shared bytes.
-    pub(crate) fn resident_groups(&self, threads: usize, shared_bytes: usize) -> usize {
-        let Properties { compute_units, unit_threads, unit_shared_bytes, .. } = self.properties;
-        let per_unit = (unit_threads / threads).min(unit_shared_bytes / shared_bytes.max(1));
-        compute_units * per_unit.max(1)
+    /// How many groups the device runs at once, where each has so many threads.
+    pub(crate) fn resident_groups(&self, threads: usize) -> usize {
+        let Properties { compute_units, unit_threads, .. } = self.properties;
+        compute_units * (unit_threads / threads).max(1)
     }
 }
 

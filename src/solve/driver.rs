@@ -3,8 +3,6 @@
 //! A cycle solves for a correction to `x`, from the residual scaled to a norm near 1. So the size of
 //! `b` does not matter, and a cycle that breaks down or is misled by rounding can simply start again.
 
-use std::sync::Arc;
-
 use num_traits::Float;
 
 use super::cycle::{self, Iteration};
@@ -113,8 +111,10 @@ pub(super) fn solve_square<T: Scalar>(
 ) -> Result<Outcome> {
     let shape = system.a.shape().unwrap_or((b.len(), b.len()));
     Error::check_square("this method, unlike `Lsmr`,", shape)?;
-    let of_m = system.m.shape().unwrap_or(shape);
-    Error::check_shapes("precondition with each other", shape, of_m, of_m == shape)?;
+    Error::check_size("the length of b", shape.0, b.len())?;
+    let (rows, cols) = system.m.shape().unwrap_or(shape);
+    Error::check_size("the rows of the preconditioner", shape.0, rows)?;
+    Error::check_size("the columns of the preconditioner", shape.1, cols)?;
     solve(method, settings, system, b, x, callback)
 }
 
@@ -155,10 +155,7 @@ pub(super) fn solve<T: Scalar, K: Krylov<T>>(
     let has_callback = asked.iter().any(|other| other[2] != 0);
     let mut run = Run { method, system, aim, watch, has_callback };
     let failure = run.reduce(b, &mut at)?;
-    // Where no cycle has changed it, this is still a clone of `x`.
-    if !Arc::ptr_eq(&x.values, &at.x.values) {
-        x.copy_from(&at.x)?;
-    }
+    x.copy_from(&at.x)?;
     let (iterations, history) = (run.watch.iterations(), run.watch.history);
     let report = Report {
         iterations,

@@ -5,6 +5,7 @@
 //! preconditioner.
 //!
 //! `Ok` means solved: `|b - Ax| <= tolerance * |b|` in the 2-norm, recomputed from `x`.
+//! [`Lsmr`] has its own test.
 //!
 //! ```
 //! use gpusparse::precondition::Jacobi;

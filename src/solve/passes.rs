@@ -143,7 +143,7 @@ fn add(a: Sums, b: Sums) -> Sums {
 
 /// Each group adds up the sums of all, so there are only as many as run at once with half the threads.
 fn most_groups(stream: Stream) -> usize {
-    stream.tuning().resident_groups(GROUP_THREADS, 0).div_ceil(2)
+    stream.tuning().resident_groups(GROUP_THREADS).div_ceil(2)
 }
 
 /// What a pass reads of a pair, and what it `writes`, if anything. That then comes first.

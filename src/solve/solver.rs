@@ -12,8 +12,13 @@ use super::settings::{Callback, Settings, setters};
 use super::system::System;
 use crate::error::{Error, Reason, Result};
 use crate::formats::{DeviceCsr, DeviceVector};
+use crate::kernels::algebra::row_sums;
+use crate::kernels::convert::{block_estimate, diagonal, mirror};
+use crate::kernels::dense::{elementwise, reduce};
+use crate::kernels::primitives::{rows, scan};
+use crate::kernels::solve::{cg, passes};
 use crate::precondition::{Modes, Multigrid};
-use crate::product::{Internal, OptimizedFormat};
+use crate::product::{self, Internal, OptimizedFormat};
 use crate::ranks::{Part, Ranks, Split, SystemMatrix, SystemVector};
 use crate::scalar::Scalar;
 
@@ -97,14 +102,18 @@ impl<T: Scalar> Solver<T> {
     }
 
     fn set_up(a: &impl SystemMatrix<T>, modes: Option<Modes<T>>) -> Result<Self> {
-        let a = a.part(Internal);
+        let (a, own_format) = (a.part(Internal), a.split(Internal));
         a.ranks().together(|| {
             modes.iter().try_for_each(|modes| modes.check_fit(&a))?;
+            preload(&a.csr)?;
             let (kind, a) = examine(&a)?;
             let ladder = kind.ladder(&a, modes.is_some())?;
             let chosen = prepare(ladder[0], &a, modes.as_ref())?;
-            let (settings, rows, optimized) =
-                (Settings::default(), a.size()?.0, Split::optimized(&a)?);
+            let optimized = match own_format {
+                Some(split) if !kind.is_negative() => split,
+                _ => Split::optimized(&a)?,
+            };
+            let (settings, rows) = (Settings::default(), a.size()?.0);
             Ok(Self { settings, kind, a, rows, optimized, modes, ladder, chosen })
         })
     }
@@ -151,7 +160,7 @@ impl<T: Scalar> Solver<T> {
     }
 
     /// Solves `a * x = b`. `x` is the first guess, and then the solution. A limit on the iterations
-    /// holds for all methods together.
+    /// that you set holds for all methods together, and the default for each.
     ///
     /// # Errors
     /// As [`Cg::solve`](super::Cg::solve). [`Error::NotConverged`] lists what was tried, and leaves
@@ -304,10 +313,29 @@ impl<T: Scalar> Solver<T> {
     }
 }
 
+/// What nearly every first solve launches, so that a GPU can compile it side by side.
+fn preload<T: Scalar>(a: &DeviceCsr<T>) -> Result<()> {
+    let stream = a.begin("solve")?;
+    let own = [
+        elementwise::instance::<T>(),
+        reduce::instance::<T>(),
+        cg::instance::<T>(),
+        rows::instance(),
+        block_estimate::instance(),
+        mirror::instance::<T>(),
+        stream.expected_for(mirror::instance::<T>(), a.nnz()),
+        row_sums::instance::<T, T>(),
+        scan::instance(),
+        diagonal::instance::<T>(),
+        passes::instance::<T>(),
+    ];
+    stream.preload(product::programs::<T, T>(stream, a.nnz()).into_iter().chain(own))
+}
+
 /// The kind of `a`, and the matrix to solve with.
 fn examine<T: Scalar>(a: &Part<T>) -> Result<(Kind, Part<T>)> {
     a.check_square("`solve`, unlike `Lsmr`,")?;
-    if !a.csr.norm_frobenius()?.is_finite() {
+    if !a.csr.values().norm_inf()?.is_finite() {
         let (reason, attempts) = (Reason::NotFinite, String::new());
         return Err(Error::NotConverged { iterations: 0, residual: f64::NAN, reason, attempts });
     }

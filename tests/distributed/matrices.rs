@@ -11,6 +11,7 @@ use crate::support::*;
 
 crate::tests! {
     any_shape_in_any_shares_gives_the_serial_product,
+    alpha_meets_only_whole_sums,
     triplets_may_belong_to_any_rank,
     one_rank_scatters_and_another_gathers,
     columns_may_pass_32_bits,
@@ -58,6 +59,24 @@ fn any_shape_in_any_shares_gives_the_serial_product(world: &World) -> Result<()>
     check::<f32>(world, Sharing::Growing, (33, 33), 200)?;
     check::<Complex32>(world, Sharing::Even, (33, 35), 200)?;
     check::<Complex64>(world, Sharing::WithGaps, (33, 33), 200)
+}
+
+fn alpha_meets_only_whole_sums(world: &World) -> Result<()> {
+    // Each row has its two entries in columns that are far apart.
+    let indices = (0..40).flat_map(|row| [row % 20, row % 20 + 20]).collect();
+    let whole = CsMat::new(
+        (40, 40),
+        (0..=40).map(|row| 2 * row).collect(),
+        indices,
+        [1e300, -1e300].repeat(40),
+    );
+    let a = Sharing::Even.upload(world, &whole)?;
+    let ones = vec![1.0; a.own_rows().len()];
+    let (x, mut y) =
+        (DistributedVector::upload(world, &ones)?, DistributedVector::upload(world, &ones)?);
+    a.spmv(1e10, &x, 1.0, &mut y)?;
+    assert_eq!(y.local().to_vec()?, ones);
+    Ok(())
 }
 
 fn triplets_may_belong_to_any_rank(world: &World) -> Result<()> {

@@ -2,8 +2,8 @@
 //! They are too slow for the simulator.
 
 use gpusparse::{
-    BlockShape, Complex64, CsrParts, DeviceCsr, DeviceHyb, DeviceVector, HybWidth, IndexBase,
-    OptimizedFormat, Result,
+    BlockShape, Complex64, CsrParts, DeviceCsr, DeviceHyb, DeviceMatrix, DeviceVector, HybWidth,
+    IndexBase, OptimizedFormat, Result,
 };
 
 use crate::accuracy::check_tenths;
@@ -244,4 +244,27 @@ fn the_algebra_is_right_at_size() -> Result<()> {
         &[1, 0],
         &select::shuffled(70_000, &mut fastrand::Rng::with_seed(1)),
     )
+}
+
+#[test]
+fn a_transpose_of_over_four_million_columns_takes_three_passes() -> Result<()> {
+    let cols = (1 << 22) + 5;
+    let places = (0..cols)
+        .map(|col| (col * 7 % 1000, col))
+        .chain((0..cols).step_by(99).map(|col| (1000, col)));
+    let matrix = with_pattern::<f32>((1001, cols), places);
+    assert_csr(&upload(&matrix)?.transpose()?, &matrix.transpose())
+}
+
+#[test]
+fn thousands_of_long_rows_multiply_dense_matrices_of_any_width() -> Result<()> {
+    let lengths: Vec<usize> = (0..4801).map(|row| 230 + row % 61).collect();
+    let matrix = with_row_lengths::<f64>(300, &lengths);
+    let csr = upload(&matrix)?;
+    check_spmm(&csr, &matrix, 16)?;
+    // Two groups share the columns of so wide a product. Each element is a row's sum.
+    let product = csr.mul_mat(&DeviceMatrix::upload((300, 259), &[1.0; 300 * 259])?)?.to_vec()?;
+    let sums = csr.row_sums()?.to_vec()?;
+    assert!(product.iter().enumerate().all(|(i, it)| (it - sums[i / 259]).abs() < 1e-10));
+    Ok(())
 }

@@ -139,8 +139,13 @@ pub fn between_nan(values: &[f64]) -> Result<DeviceVector<f64>> {
 fn an_adopted_vector_is_read_and_written_in_place() -> Result<()> {
     let mut vector = between_nan(&[2.0, 3.0, 4.0])?;
     let address = vector.as_ptr()?;
-    vector.scale(2.0)?;
+    vector.scale(4.0)?;
+    vector /= 2.0;
     assert_eq!((vector.to_vec()?, vector.as_ptr()?), (numbers("4 6 8"), address));
+    // It solves this system already.
+    let (a, b) = (upload(&parse("1 0 0; 0 1 0; 0 0 1"))?, DeviceVector::upload(&[4.0, 6.0, 8.0])?);
+    gpusparse::solve::Solver::new(&a)?.solve(&b, &mut vector)?;
+    assert_eq!(vector.as_ptr()?, address);
     Ok(())
 }
 

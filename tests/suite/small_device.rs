@@ -114,6 +114,20 @@ fn enough_rows_of_nearly_one_length_are_optimized_to_ell() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs a small device"]
+fn enough_long_rows_each_get_a_wave_in_a_product_with_a_dense_matrix() -> Result<()> {
+    fn check<T: Scalar>() -> Result<()> {
+        let lengths: Vec<usize> = (0..41).map(|row| if row == 9 { 0 } else { 255 + row }).collect();
+        let matrix = with_row_lengths::<T>(400, &lengths);
+        let (csr, widths) = (upload(&matrix)?, if T::IS_COMPLEX { [2, 3] } else { [16, 35] });
+        widths
+            .into_iter()
+            .try_for_each(|cols| reaching(&["long_rows_spmm"], || check_spmm(&csr, &matrix, cols)))
+    }
+    for_each_type!(check)
+}
+
+#[test]
 fn the_slices_of_wide_ell_rows_are_added_and_very_many_are_folded_first() -> Result<()> {
     fn check<T: Scalar>() -> Result<()> {
         let cases: [(&[usize], &[&str]); 2] = [

@@ -1,6 +1,6 @@
 //! Transposes and adjoints.
 
-use gpusparse::{DeviceMatrix, Result, Scalar};
+use gpusparse::{Complex64, DeviceMatrix, Result, Scalar};
 
 use crate::support::catalogue::*;
 use crate::support::checks::*;
@@ -31,7 +31,16 @@ fn a_transpose_moves_signed_zeros_subnormals_and_nan_bit_for_bit() -> Result<()>
 
 #[test]
 fn transposes_are_right_across_sort_tiles_and_digit_passes() -> Result<()> {
-    let cases = [(256, 2047), (257, 2048), (70, 2049), (65_536, 4096), (65_537, 4097), (600, 8300)];
+    let cases = [
+        (70, 3839),
+        (256, 3840),
+        (2047, 3841),
+        (2048, 7680),
+        (2049, 7681),
+        (4096, 31_000),
+        (65_536, 4096),
+        (65_537, 4097),
+    ];
     for (cols, nnz) in cases {
         println!("{cols} columns, {nnz} entries");
         let mut lengths = vec![50; nnz / 50];
@@ -42,6 +51,13 @@ fn transposes_are_right_across_sort_tiles_and_digit_passes() -> Result<()> {
         assert_csr(&upload(&matrix)?.transpose()?, &matrix.transpose())?;
     }
     Ok(())
+}
+
+#[test]
+fn buckets_of_columns_may_be_empty_or_hold_nearly_everything() -> Result<()> {
+    let crowded = (0..4000).flat_map(|row| [(row, 2048), (row, 2049 + row % 7), (row, 4095)]);
+    let matrix = with_pattern::<Complex64>((4000, 8193), crowded.chain([(7, 8192)]));
+    assert_csr(&upload(&matrix)?.transpose()?, &matrix.transpose())
 }
 
 fn symmetric<T: Scalar>(matrix: &Matrix<T>) -> Matrix<T> {

@@ -19,7 +19,7 @@ KERNEL move_rigidly(Value const* coordinates, Value const* centre, u32 rows, u32
         continue;
       }
       u32 third = 3 - axis - direction;
-      Value arm = coordinates[row - direction + third] + scaled(from_real(-1), centre[third]);
+      Value arm = coordinates[row - direction + third] + -centre[third];
       own[mode] = scaled(from_real(axis == (direction + 1) % 3 ? 1 : -1), arm);
     }
   });
@@ -59,7 +59,7 @@ KERNEL orthogonalise(Pattern transposed, u32 modes, Value* values, Value* coarse
         for_each_member([&](u32 m) { sum = sum + widened(conjugate(q[m]) * v[m]); });
         Value along = rounded(team_sum(sum, team.size)) / from_real(members.length);
         record(i, j, along);
-        Value minus_along = scaled(from_real(-1), along);
+        Value minus_along = -along;
         for_each_member([&](u32 m) { v[m] = multiply_add(minus_along, q[m], v[m]); });
       }
       double size = root_mean_square(v);

@@ -45,7 +45,7 @@ KERNEL invert_dense(Divisor side, Value const* bulks, Value const* inverses, Val
     // The pivot's column gives way to that of the inverse, which starts as the identity's.
     for_each(side, [&](u32 k) {
       row[k] = k == step ? inverse : matrix[step * side + k] * inverse;
-      column[k] = scaled(from_real(-1), matrix[k * side + step]);
+      column[k] = -matrix[k * side + step];
     });
     barrier();
     pipeline(

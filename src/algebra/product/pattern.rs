@@ -148,7 +148,7 @@ impl Found {
                 .map(|(outline, indices)| Some(Self { outline, indices, lists, tasks: None }));
         }
 
-        let hot = |general| stream.expected(general, &[0_u32; 0], elements);
+        let hot = |general| stream.expected_for(general, elements);
         stream.preload([
             hot(columns::instance()),
             hot(values::instance::<T>()),

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::formats::DeviceVector;
 use crate::product::Step;
 use crate::ranks::Split;
-use crate::runtime::Buffer;
 use crate::scalar::Scalar;
 
 /// The steps of the smoother, before and after the coarse correction: fewer on the finest level,
@@ -74,7 +73,7 @@ impl<T: Scalar> Hierarchy<T> {
         let Some((_, shares)) = self.gathered.as_ref().filter(|it| it.0 == depth) else {
             return self.cycle_as_stored(depth, b, solution);
         };
-        let mut whole = unset(b, shares.total())?;
+        let mut whole = DeviceVector::unset(b.device(), shares.total())?;
         self.cycle_as_stored(depth, &shares.ranks.concatenate(b)?, &mut whole)?;
         solution.copy_from(&whole.range(shares.own())?)
     }
@@ -103,13 +102,14 @@ impl<T: Scalar> Hierarchy<T> {
                 combine([-weight, weight, 1.0], x, other).map(|()| swap(x, other))
             })
         };
-        let (mut x, mut other) = (unset(b, b.len())?, unset(b, b.len())?);
+        let unset = |len| DeviceVector::unset(b.device(), len);
+        let (mut x, mut other) = (unset(b.len())?, unset(b.len())?);
 
         // From x = 0, the first two steps take one product.
         combine([-weights[0] * weights[1], weights[0], weights[1]], b, &mut x)?;
         smooth(&weights[2..], &mut x, &mut other)?;
         if let Some([r, p]) = transfers {
-            let (residual, mut correction) = (&mut other, unset(b, r.own.shape().0)?);
+            let (residual, mut correction) = (&mut other, unset(r.own.shape().0)?);
             combine([-1.0, 1.0, 0.0], &x, residual)?;
             self.cycle(depth + 1, &r.mul_vec(residual)?, &mut correction)?;
             p.multiply((factor(*gain), &correction), (T::one(), &mut x), None)?;
@@ -117,9 +117,4 @@ impl<T: Scalar> Hierarchy<T> {
         smooth(&weights[1..], &mut x, &mut other)?;
         combine([-weights[0], weights[0], 1.0], &x, solution)
     }
-}
-
-/// A vector on the device of another, whose elements must be written before they are read.
-fn unset<T: Scalar>(beside: &DeviceVector<T>, len: usize) -> Result<DeviceVector<T>> {
-    Buffer::new(beside.device().stream()?, len).map(DeviceVector::new)
 }

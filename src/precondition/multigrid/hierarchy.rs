@@ -1,13 +1,13 @@
 //! Setting up the levels, for the first time or for new values.
 
-use super::coarsening::Coarsening;
+use super::coarsening::{Coarsening, Transfers};
 use super::cycle::{Level, Recipe};
 use super::modes::Modes;
 use super::scaling::{Scaling, rounded};
 use crate::error::Result;
 use crate::formats::{DeviceCsr, DeviceVector};
 use crate::kernels::precondition::multigrid::scaling::MOST_DENSE_ROWS;
-use crate::ranks::{Part, Shares, Split};
+use crate::ranks::{Part, Ranks, Shares, Split};
 use crate::runtime::Stream;
 use crate::scalar::Scalar;
 
@@ -37,7 +37,10 @@ pub(super) struct Hierarchy<T: Scalar> {
 
 /// Where the aggregates come from.
 pub(super) enum Source<'a, T: Scalar> {
-    Modes(Modes<T>),
+    Modes {
+        modes: Modes<T>,
+        free_links: usize,
+    },
     /// A hierarchy of the same pattern and symmetry, which also lends its plans and formats.
     Old(&'a Hierarchy<T>),
 }
@@ -50,54 +53,31 @@ impl<T: Scalar> Hierarchy<T> {
         mut source: Source<'_, T>,
     ) -> Result<Self> {
         let mut scaling = Scaling::of_finest(stream, &a.csr)?;
-        let (row_factors, (levels, sizes, coarsenings)) =
-            (scaling.inverses.clone(), Default::default());
         let mut own = Self {
             is_hermitian,
-            row_factors,
-            levels,
+            row_factors: scaling.inverses.clone(),
+            levels: Vec::new(),
             coarsest: None,
             gathered: None,
-            sizes,
-            coarsenings,
+            sizes: Vec::new(),
+            coarsenings: Vec::new(),
         };
-        let mut free_links = 0;
         loop {
             let depth = own.levels.len();
             let (ranks, (rows, entries)) = (a.ranks(), a.size()?);
             own.sizes.push((rows, entries));
             if !ranks.is_alone() && rows <= LEAST_SHARED_ROWS.max(LEAST_RANK_ROWS * ranks.size()) {
                 own.gathered = Some((depth, Shares::of(ranks, a.rows())?));
-                (a, scaling) = (a.whole()?, scaling.whole(ranks)?);
-                if let Source::Modes(modes) = &mut source {
-                    *modes = modes.whole(ranks)?;
-                }
+                (a, scaling, source) = (a.whole()?, scaling.whole(ranks)?, source.whole(ranks)?);
             }
             if rows <= MOST_DENSE_ROWS {
                 own.coarsest = Some(scaling.invert(stream, &a.csr)?);
                 return Ok(own);
             }
-            let (found, old) = match &mut source {
-                Source::Modes(modes) => {
-                    let links = entries / modes.node_size().pow(2);
-                    free_links = free_links.max(links / FREE_PART);
-                    (
-                        Coarsening::find(stream, &a, is_hermitian, modes, links.max(free_links))?,
-                        None,
-                    )
-                }
-                Source::Old(old) => {
-                    let again =
-                        |mut it: Coarsening<T>| it.transfers(stream, &a).map(|made| (it, made));
-                    (
-                        old.coarsenings.get(depth).cloned().map(again).transpose()?,
-                        Some(&old.levels[depth]),
-                    )
-                }
-            };
+            let found = source.coarsen(stream, &a, &own)?;
             let recipe = Recipe::new(depth == 0, is_hermitian, found.as_ref().map(|it| &it.0));
             let level_with = |transfers| -> Result<Level<T>> {
-                let a = for_products(&scaling.of_matrix(stream, &a)?, old.map(|level| &level.a))?;
+                let a = source.for_products(depth, &scaling.of_matrix(stream, &a)?)?;
                 Ok(Level { a, recipe, transfers })
             };
             let Some((mut coarsening, transfers)) = found else {
@@ -118,11 +98,44 @@ impl<T: Scalar> Hierarchy<T> {
     }
 }
 
-/// In the format of an `old` matrix of its pattern, or else in its fastest.
-fn for_products<S: Scalar>(a: &Part<S>, old: Option<&Split<S>>) -> Result<Split<S>> {
-    match old {
-        Some(old) => old.refreshed(a),
-        None if a.csr.nnz() < LEAST_OPTIMIZED_ENTRIES => Split::in_csr(a),
-        None => Split::optimized(a),
+impl<T: Scalar> Source<'_, T> {
+    pub(super) fn of(modes: &Modes<T>) -> Self {
+        Self::Modes { modes: modes.clone(), free_links: 0 }
+    }
+
+    /// For a level that every rank has whole.
+    fn whole(self, ranks: Ranks) -> Result<Self> {
+        let Self::Modes { modes, free_links } = self else { return Ok(self) };
+        Ok(Self::Modes { modes: modes.whole(ranks)?, free_links })
+    }
+
+    /// The way down from `a`, which is the next level of the hierarchy `so_far`, if there is one.
+    fn coarsen(
+        &mut self,
+        stream: Stream,
+        a: &Part<T>,
+        so_far: &Hierarchy<T>,
+    ) -> Result<Option<(Coarsening<T>, Transfers<T>)>> {
+        let depth = so_far.levels.len();
+        match self {
+            Self::Modes { modes, free_links } => {
+                let links = so_far.sizes[depth].1 / modes.node_size().pow(2);
+                *free_links = (links / FREE_PART).max(*free_links);
+                Coarsening::find(stream, a, so_far.is_hermitian, modes, links.max(*free_links))
+            }
+            Self::Old(old) => {
+                let again = |mut it: Coarsening<T>| it.transfers(stream, a).map(|made| (it, made));
+                old.coarsenings.get(depth).cloned().map(again).transpose()
+            }
+        }
+    }
+
+    /// The matrix at `depth` in the format that it had, or else in its fastest.
+    fn for_products(&self, depth: usize, a: &Part<T::Single>) -> Result<Split<T::Single>> {
+        match self {
+            Self::Old(old) => old.levels[depth].a.refreshed(a),
+            _ if a.csr.nnz() < LEAST_OPTIMIZED_ENTRIES => Split::in_csr(a),
+            _ => Split::optimized(a),
+        }
     }
 }

@@ -10,6 +10,7 @@ mod cycle;
 mod hierarchy;
 mod kept;
 mod modes;
+mod programs;
 mod row_teams;
 mod scaling;
 mod smoothing;
@@ -60,12 +61,13 @@ pub struct Multigrid<T: Scalar> {
 }
 
 impl<T: Scalar> Multigrid<T> {
-    /// With constants as the near-null modes. Nodes of up to 6 unknowns are told by the blocks in
-    /// which [`to_gebsr`](crate::DeviceCsr::to_gebsr) would store `a`.
+    /// With constants as the near-null modes. The unknowns of a node, up to 6, are guessed from
+    /// the square blocks that `a` has.
     ///
     /// # Errors
-    /// [`Error::NotSquare`](crate::Error::NotSquare), [`Error::OutOfMemory`](crate::Error::OutOfMemory), and [`Error::BadPivot`](crate::Error::BadPivot) for the first row that
-    /// is not finite, or has other entries but a diagonal of 0.
+    /// [`Error::NotSquare`](crate::Error::NotSquare), [`Error::OutOfMemory`](crate::Error::OutOfMemory),
+    /// and [`Error::BadPivot`](crate::Error::BadPivot) for the first row that is not finite, or has
+    /// other entries but a diagonal of 0.
     pub fn new(a: &impl SystemMatrix<T>) -> Result<Self> {
         Self::examine(&a.part(Internal), None)
     }
@@ -73,7 +75,8 @@ impl<T: Scalar> Multigrid<T> {
     /// With the caller's near-null modes.
     ///
     /// # Errors
-    /// As [`new`](Self::new), and [`Error::InvalidModes`](crate::Error::InvalidModes), [`Error::SizeMismatch`](crate::Error::SizeMismatch) or
+    /// As [`new`](Self::new), and [`Error::InvalidModes`](crate::Error::InvalidModes),
+    /// [`Error::SizeMismatch`](crate::Error::SizeMismatch) or
     /// [`Error::DeviceMismatch`](crate::Error::DeviceMismatch) for modes that do not fit `a`.
     pub fn with_modes(a: &impl SystemMatrix<T>, modes: &Modes<T>) -> Result<Self> {
         Self::examine(&a.part(Internal), Some(modes))
@@ -90,10 +93,10 @@ impl<T: Scalar> Multigrid<T> {
         is_hermitian: bool,
     ) -> Result<Self> {
         let stream = a.csr.begin(OPERATION)?;
+        programs::preload::<T>(stream, a.csr.nnz())?;
         let modes = modes.cloned().map_or_else(|| Modes::guess(stream, a), Ok)?;
         let modes = modes.check_fit(a).and_then(|()| modes.shared_among(a.ranks()))?;
-        let hierarchy =
-            Hierarchy::build(stream, a.clone(), is_hermitian, Source::Modes(modes.clone()))?;
+        let hierarchy = Hierarchy::build(stream, a.clone(), is_hermitian, Source::of(&modes))?;
         Ok(Self { frame: a.frame(), modes, hierarchy })
     }
 
@@ -102,7 +105,8 @@ impl<T: Scalar> Multigrid<T> {
     /// much, a new set-up may need fewer iterations.
     ///
     /// # Errors
-    /// As [`DeviceCsr::refresh`](crate::DeviceCsr::refresh) and [`new`](Self::new). They leave the preconditioner as it was.
+    /// As [`DeviceCsr::refresh`](crate::DeviceCsr::refresh) and [`new`](Self::new). They leave
+    /// the preconditioner as it was.
     pub fn refresh(&mut self, a: &impl SystemMatrix<T>) -> Result<()> {
         *self = self.frame.ranks().together(|| {
             let whole = self.frame.filled(&a.part(Internal))?;
@@ -117,7 +121,7 @@ impl<T: Scalar> Multigrid<T> {
         let is_hermitian = is_hermitian.unwrap_or(self.hierarchy.is_hermitian);
         let source = match is_hermitian == self.hierarchy.is_hermitian {
             true => Source::Old(&self.hierarchy),
-            false => Source::Modes(self.modes.clone()),
+            false => Source::of(&self.modes),
         };
         let hierarchy = Hierarchy::build(a.csr.begin("refresh")?, a.clone(), is_hermitian, source)?;
         Ok(Self { frame: a.frame(), modes: self.modes.clone(), hierarchy })

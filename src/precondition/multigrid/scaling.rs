@@ -6,7 +6,7 @@ use crate::formats::{DeviceCsr, DeviceVector};
 use crate::kernels::precondition::multigrid::rounding::round_scaled;
 use crate::kernels::precondition::multigrid::scaling::{self as kernel, MOST_DENSE_ROWS};
 use crate::precondition::pivots::bad_pivot;
-use crate::primitives::Divisor;
+use crate::primitives::{Divisor, first_fault};
 use crate::ranks::{Part, Ranks};
 use crate::runtime::{Buffer, Stream, Variable};
 use crate::scalar::Scalar;
@@ -24,10 +24,7 @@ impl<T: Scalar> Scaling<T> {
     pub(super) fn of_finest(stream: Stream, a: &DeviceCsr<T>) -> Result<Self> {
         let sums = a.sum_rows(true)?;
         let (scaling, bad) = Self::new(stream, a, &sums, sums.clone())?;
-        let row = match bad.get(stream)? {
-            0 => return Ok(scaling),
-            bad => !bad as usize,
-        };
+        let Some(row) = first_fault(bad.get(stream)?) else { return Ok(scaling) };
         let sum = sums.get(row)?;
         let is_finite = Into::<f64>::into(sum.modulus()).is_finite();
         Err(bad_pivot(OPERATION, row, if is_finite { a.diagonal()?.get(row)? } else { sum }))

@@ -156,3 +156,11 @@ fn the_last_resort_is_a_direct_solver() -> Result<()> {
     assert!(report.method.ends_with("faer's sparse LU"), "{report}");
     assert_solved(&a, &b, &x, &report)
 }
+
+#[test]
+fn a_finite_matrix_whose_norm_overflows_is_solved() -> Result<()> {
+    let a = DeviceCsr::from_diagonal(&DeviceVector::upload(&[2e37_f32; 900])?)?;
+    let x = a.solve(&DeviceVector::upload(&[4e35; 900])?)?;
+    assert!((x.get(7)? - 0.02).abs() < 1e-6);
+    Ok(())
+}

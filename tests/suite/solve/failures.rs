@@ -150,12 +150,34 @@ fn what_does_not_fit_is_an_error_that_leaves_x() -> Result<()> {
     let (b, mut x, cg) =
         (DeviceVector::upload(&[1.0, 2.0])?, DeviceVector::upload(&[5.0, 6.0])?, Cg::new());
     assert_fails!(cg.solve(&wide, &Identity, &b, &mut x), NotSquare, "2x3", "Lsmr");
-    assert_fails!(cg.solve(&a, &wide, &b, &mut x), ShapeMismatch, "2x2", "2x3");
+    assert_fails!(cg.solve(&a, &wide, &b, &mut x), SizeMismatch, "columns of the preconditioner");
     assert_fails!(cg.solve(&a, &Identity, &three, &mut x), SizeMismatch, "length of b");
     assert_fails!(cg.solve(&a, &Identity, &b, &mut three.clone()), SizeMismatch, "length of x");
     assert_fails!(cg.tolerance(f64::NAN).solve(&a, &Identity, &b, &mut x), InvalidTolerance);
     let lengthening = from_fn((2, 2), |_, y| DeviceVector::zeros(3).map(|longer| *y = longer));
     assert_fails!(cg.solve(&a, &lengthening, &b, &mut x), SizeMismatch, "that a map left");
     assert_eq!(x.to_vec()?, [5.0, 6.0]);
+    Ok(())
+}
+
+#[test]
+fn a_map_whose_shape_changes_is_refused() -> Result<()> {
+    struct Growing(std::cell::Cell<usize>);
+
+    impl gpusparse::solve::LinearMap<f64> for Growing {
+        fn shape(&self) -> Option<(usize, usize)> {
+            let side = self.0.replace(3000);
+            Some((side, side))
+        }
+
+        fn apply(&self, x: &DeviceVector<f64>, y: &mut DeviceVector<f64>) -> Result<()> {
+            y.copy_from(x)
+        }
+    }
+
+    let (small, b) =
+        (Jacobi::new(&upload(&parse("2 1; 1 3"))?)?, DeviceVector::upload(&[1.0; 3000])?);
+    let result = Cg::new().solve(&Growing(2.into()), &small, &b, &mut DeviceVector::zeros(3000)?);
+    assert_fails!(result, SizeMismatch, "length of b");
     Ok(())
 }

@@ -39,7 +39,6 @@ impl Backend for Cpu {
             cache_bytes: cache_bytes().unwrap_or(usize::MAX).min(LARGEST_CACHE_BYTES),
             compute_units: 64,
             unit_threads: 1024,
-            unit_shared_bytes: 1 << 20,
             wave_width: 1,
             specialises: false,
         }

@@ -34,7 +34,6 @@ pub(super) const CACHE_BYTES: (c_int, c_int) = (19, 38);
 pub(super) const COMPUTE_UNITS: (c_int, c_int) = (63, 16);
 pub(super) const INTEGRATED: (c_int, c_int) = (16, 18);
 pub(super) const UNIT_THREADS: (c_int, c_int) = (57, 39);
-pub(super) const UNIT_SHARED_BYTES: (c_int, c_int) = (10002, 81);
 /// A capture of a graph that forbids no thread any call, or a thread that no capture forbids any.
 pub(super) const CAPTURE_RELAXED: c_int = 2;
 

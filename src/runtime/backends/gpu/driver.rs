@@ -108,7 +108,6 @@ impl Driver {
             cache_bytes: count(api::CACHE_BYTES, 2 << 20)?,
             compute_units: count(api::COMPUTE_UNITS, 16)?,
             unit_threads: count(api::UNIT_THREADS, 1024)?,
-            unit_shared_bytes: count(api::UNIT_SHARED_BYTES, 64 << 10)?,
             wave_width: target.wave_width as usize,
             specialises: true,
         })

@@ -114,7 +114,6 @@ fn attribute(card: &Card, which: c_int) -> Outcome<c_int> {
         (Vendor::Amd, 16) | (Vendor::Nvidia, 18) => card.model.is_integrated.into(),
         (Vendor::Amd, 63) | (Vendor::Nvidia, 16) => 132,
         (Vendor::Amd, 57) | (Vendor::Nvidia, 39) => 2048,
-        (Vendor::Amd, 10002) | (Vendor::Nvidia, 81) => 228 << 10,
         (Vendor::Amd, 19) => 0,
         (Vendor::Amd, 87) => 64,
         (Vendor::Nvidia, 38) => 50 << 20,

@@ -76,12 +76,8 @@ impl Backend for Simulator {
     }
 
     fn properties(&self) -> Properties {
-        let like_a_gpu = Properties {
-            unit_shared_bytes: 64 << 10,
-            wave_width: self.wave_width,
-            specialises: true,
-            ..Cpu.properties()
-        };
+        let like_a_gpu =
+            Properties { wave_width: self.wave_width, specialises: true, ..Cpu.properties() };
         like_a_gpu.shrunk()
     }
 

@@ -42,7 +42,8 @@ fn specialised_instances<T: Scalar>(blocks: &[BlockShape]) -> Result<Vec<Instanc
         tall.mul_sparse(&narrow.submatrix(..lists, ..)?)?;
     }
     DeviceCsr::hstack(&[&csr, &narrow])?.select_cols(&(0..SIDE).rev().collect::<Vec<_>>())?;
-    (&csr + &csr.lower_triangle()?).norm_inf()?;
+    (&csr + &csr.lower_triangle()?.transpose()?).norm_inf()?;
+    DeviceCsr::vstack(&[&csr; 6])?.mul_mat(&DeviceMatrix::zeros_on(&device, (SIDE, 2))?)?;
     let mut hyb = csr.to_hyb(100)?;
     hyb.refresh(&csr)?;
     hyb.to_csr()?;

@@ -25,10 +25,7 @@ fn properties_come_from_the_driver_unless_it_has_none() {
     let [amd, nvidia] =
         [Model::AMD, Model::NVIDIA].map(|it| Mock::of(it).device.backend().properties());
     for it in [amd, nvidia] {
-        assert_eq!(
-            [it.compute_units, it.unit_threads, it.unit_shared_bytes],
-            [132, 2048, 228 << 10]
-        );
+        assert_eq!([it.compute_units, it.unit_threads], [132, 2048]);
     }
     assert_eq!([amd.cache_bytes, nvidia.cache_bytes], [2 << 20, 50 << 20]);
     assert_eq!([amd.wave_width, nvidia.wave_width], [64, 32]);
