@@ -1,14 +1,14 @@
 """Compares the suite's run on the CPU device with scipy, on the same matrices.
 
     GPUSPARSE_DEVICE=cpu GPUSPARSE_BENCH_SCALE=0.1 GPUSPARSE_BENCH_EXPORT=1 \\
-        cargo bench --bench suite -- '^(to_gebsr|compress|spmv_csr)/'
+        cargo bench --bench suite -- '^(to_gebsr|compress|spmv_csr|spmm|transpose|triplets)/'
     python3 benches/scipy_peer.py target/suite/targets.tsv
 
 The sets `algebra` and `solvers` work alike, and leave algebra.tsv and solvers.tsv. For the second,
 filter by 'chosen' and install pyamg, whose smoothed aggregation is the peer.
 
-scipy runs on one core, and sorts the rows of its results, as this crate does. Padding a matrix to whole blocks and zeroing the entries that
-eliminate_zeros drops are not timed.
+scipy runs on one core, and sorts the rows of its results, as this crate does. Padding a
+matrix to whole blocks and zeroing the entries that eliminate_zeros drops are not timed.
 """
 
 import argparse
@@ -63,6 +63,23 @@ def spmv_csr(matrix):
     return median_seconds(lambda _: matrix @ x)
 
 
+def spmm(matrix: Csr) -> float:
+    x = np.random.default_rng(0).uniform(-1, 1, (matrix.shape[1], 16))
+    return median_seconds(lambda _: matrix @ x)
+
+
+def transpose(matrix: Csr) -> float:
+    return median_seconds(lambda _: matrix.tocsc())
+
+
+def triplets(matrix: Csr) -> float:
+    entries = matrix.tocoo()
+    order = np.random.default_rng(0).permutation(entries.nnz)
+    places = (entries.row[order], entries.col[order])
+    shuffled = scipy.sparse.coo_matrix((entries.data[order], places), matrix.shape)
+    return sorted_result(shuffled.tocsr)
+
+
 def sorted_result(call: Callable[[], Csr]) -> float:
     return median_seconds(lambda _: call().sort_indices())
 
@@ -115,7 +132,8 @@ def solve(matrix: Csr, _: str) -> float:
     return median_seconds(set_up_and_solve)
 
 
-NAMESAKES = (to_gebsr, compress, spmv_csr, mul_sparse, submatrix, triangle, stack, permute, solve)
+NAMESAKES = (to_gebsr, compress, spmv_csr, spmm, transpose, triplets)
+NAMESAKES += (mul_sparse, submatrix, triangle, stack, permute, solve)
 PEERS = {peer.__name__: peer for peer in NAMESAKES} | {"sum": add}
 
 

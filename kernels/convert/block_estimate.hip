@@ -68,7 +68,7 @@ KERNEL sample_blocks(Pattern csr, u32 const* tile_rows, u32 samples, u64* shares
     u64 sum = 0;
     for (u32 s = 0; s < own.count; s++)
       sum += u64(~0u / entries_in_block(around[s], candidate)) + 1;
-    atomic_add(&shares[group_index() % SUM_SETS * CANDIDATES + candidate], sum);
+    atomic_add(&shares[own.first * SUM_SETS / samples * CANDIDATES + candidate], sum);
   });
 }
 

@@ -6,7 +6,8 @@
 #include "primitives/samples.h"
 #include "primitives/value.h"
 
-constexpr u32 LONGEST_SEARCHED = 128, NEAR_COLS = 8;
+// A lone thread waits for each probe, so it is better off sorting sooner.
+constexpr u32 LONGEST_SEARCHED = IS_SERIAL ? 32 : 128, NEAR_COLS = 8;
 
 // The place of `col` in a row, or the row's length. Indices ascend strictly, so the distance of a
 // probe's column bounds that of its place, which ends the search early among neighbouring columns.

@@ -45,8 +45,9 @@ KERNEL count_digits(u32 const* keys, Buckets buckets, DigitCounts counts) {
 EXPORTED constexpr u32 SCANNED_DIGITS = 8;
 
 KERNEL scan_digits(DigitCounts counts) {
-  constexpr u32 PARTS = GROUP_THREADS / SCANNED_DIGITS, HELD = in_flight(8);
-  using Sums = Array<i64, GROUP_THREADS>;
+  constexpr u32 JOBS = IS_SERIAL ? SCANNED_DIGITS : GROUP, PARTS = JOBS / SCANNED_DIGITS;
+  constexpr u32 HELD = in_flight(8);
+  using Sums = Array<i64, JOBS>;
   SHARED(Sums, sums);
   u32 stretches = counts.tiles / STRETCH_TILES + 1;
   // Adds the counts of job k to `sum`. If it `leaves_sums`, they replace the counts.
@@ -65,9 +66,9 @@ KERNEL scan_digits(DigitCounts counts) {
     }
     return sum;
   };
-  for_each(GROUP_THREADS, [&](u32 k) { sums[k] = add_up(k, 0, false); });
+  for_each(JOBS, [&](u32 k) { sums[k] = add_up(k, 0, false); });
   barrier();
-  for_each(GROUP_THREADS, [&](u32 k) {
+  for_each(JOBS, [&](u32 k) {
     i64 before = 0;
     for (u32 i = k % SCANNED_DIGITS; i < k; i += SCANNED_DIGITS) before += sums[i];
     add_up(k, before, true);

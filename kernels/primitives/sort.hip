@@ -85,12 +85,10 @@ FN void fetch_last_sector(T* array, Offset end, u32 length) {
   if (array && begun > 0 && begun <= length) prefetch_far(array + end - 1);
 }
 
-HOT_KERNEL scatter_records(Records from, Buckets buckets, DigitCounts counts, NewRecords to) {
+FN void scatter_together(Records from, BucketTile tile, DigitCounts counts, NewRecords to) {
   SHARED(Stages, stages);
   Ranking& ranking = stages.ranking;
   Ordered& ordered = stages.ordered;
-  BucketTile tile = buckets.tile(group_index());
-  if (tile.count == 0) return;
   u32 digits = counts.digits();
   auto digit_of = [&](Indices record) { return counts.digit.of(record.key); };
 
@@ -137,4 +135,33 @@ HOT_KERNEL scatter_records(Records from, Buckets buckets, DigitCounts counts, Ne
   barrier();
   for_each_across<HELD>(tile.count,
                         [&](u32 k, u32 i) { to.values[targets[k]] = ordered.values[i]; });
+}
+
+// A lone thread meets the records in order, and its cache joins the runs.
+FN void scatter_alone(Records from, BucketTile tile, DigitCounts counts, NewRecords to) {
+  Offset targets[DIGITS];
+  for (u32 d = 0; d < counts.digits(); d++)
+    targets[d] = counts.target(tile.bucket, group_index(), d);
+  auto scatter = [&](auto other_at) {
+    for (i64 i = tile.first; i < tile.first + tile.count; i++) {
+      Offset target = targets[counts.digit.of(from.keys[i])]++;
+      if (to.keys) to.keys[target] = from.keys[i];
+      to.others[target] = other_at(i);
+      if (from.values) to.values[target] = from.values[i];
+    }
+  };
+  if (from.others) return scatter([&](i64 i) { return from.others[i]; });
+  RowCursor cursor(from.offsets, from.tile_rows, group_index());
+  cursor.jump_to(tile.first);
+  scatter([&](i64 i) { return cursor.step_to(i), cursor.row; });
+}
+
+HOT_KERNEL scatter_records(Records from, Buckets buckets, DigitCounts counts, NewRecords to) {
+  BucketTile tile = buckets.tile(group_index());
+  if (tile.count == 0) return;
+  if constexpr (IS_SERIAL) {
+    scatter_alone(from, tile, counts, to);
+  } else {
+    scatter_together(from, tile, counts, to);
+  }
 }

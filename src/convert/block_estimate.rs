@@ -1,5 +1,6 @@
 //! Estimating the size of a matrix in each candidate block shape, and choosing one.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::block_pattern::CountedBlocks;
@@ -12,8 +13,17 @@ use crate::runtime::{Buffer, Stream};
 
 /// For a shape that can win, this many entries put the estimate within about 1%.
 const SAMPLES: usize = 8192;
+/// These tell a clear structure of blocks from none.
+const FEWEST_SAMPLES: usize = 512;
+/// A sample costs about as much as copying so many entries.
+const ENTRIES_TO_A_SAMPLE: usize = 256;
 /// A candidate is counted exactly only if it promises to save more than this part of the bytes.
 const WORTH_COUNTING: u128 = 100;
+
+/// As many samples from a `range` as cost little beside a pass over the `entries`, and no more than those.
+pub(super) fn sample_size(entries: usize, range: RangeInclusive<usize>) -> usize {
+    (entries / ENTRIES_TO_A_SAMPLE).clamp(*range.start(), *range.end()).min(entries)
+}
 
 /// In the order of the kernel's sums.
 fn candidates() -> impl Iterator<Item = BlockShape> {
@@ -27,6 +37,7 @@ pub(crate) struct BlockEstimates<'a> {
     stream: Stream,
     csr: &'a Arc<Pattern>,
     value_bytes: usize,
+    samples: usize,
     /// Each candidate with its blocks, from the fewest bytes to the most.
     pub(super) ranked: Vec<(BlockShape, usize)>,
 }
@@ -37,7 +48,25 @@ impl<'a> BlockEstimates<'a> {
         csr: &'a Arc<Pattern>,
         value_bytes: usize,
     ) -> Result<Self> {
-        let samples = csr.entries().min(SAMPLES);
+        Self::from_samples(stream, csr, value_bytes, csr.entries().min(SAMPLES))
+    }
+
+    /// Rougher for a small matrix, where the estimate would cost more than it can save.
+    pub(crate) fn glance(
+        stream: Stream,
+        csr: &'a Arc<Pattern>,
+        value_bytes: usize,
+    ) -> Result<Self> {
+        let samples = sample_size(csr.entries(), FEWEST_SAMPLES..=SAMPLES);
+        Self::from_samples(stream, csr, value_bytes, samples)
+    }
+
+    fn from_samples(
+        stream: Stream,
+        csr: &'a Arc<Pattern>,
+        value_bytes: usize,
+        samples: usize,
+    ) -> Result<Self> {
         let mut shares = Buffer::zeros(stream, SUM_SETS * CANDIDATES)?;
         let launch = stream.groups(samples.div_ceil(GROUP_SAMPLES));
         // SAFETY: there are no more samples than entries, and each set has a sum per candidate.
@@ -53,7 +82,7 @@ impl<'a> BlockEstimates<'a> {
             |mailbox| unsafe { kernel::post_shares(stream.groups(1), &shares, mailbox) },
             |shares| shares.map(|share| blocks(share) as usize).collect(),
         )?;
-        let mut estimates = Self { stream, csr, value_bytes, ranked: Vec::new() };
+        let mut estimates = Self { stream, csr, value_bytes, samples, ranked: Vec::new() };
         let mut ranked: Vec<(BlockShape, usize)> = candidates().zip(blocks).collect();
         ranked
             .sort_by_cached_key(|&(block, blocks)| (estimates.bytes(block, blocks), block.size()));
@@ -69,7 +98,7 @@ impl<'a> BlockEstimates<'a> {
 
     /// Whether every entry was sampled, which makes the estimates exact.
     pub(crate) fn are_exact(&self) -> bool {
-        self.csr.entries() <= SAMPLES
+        self.csr.entries() == self.samples
     }
 
     pub(crate) fn bytes(&self, block: BlockShape, blocks: usize) -> u128 {

@@ -1,13 +1,16 @@
 //! Transposing a matrix whose pattern is symmetric, without sorting.
 
+use std::ops::RangeInclusive;
+
+use super::block_estimate::sample_size;
 use crate::error::Result;
 use crate::formats::DeviceCsr;
 use crate::kernels::convert::mirror::{self as kernel, GROUP_THREADS};
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
-/// Enough to notice one entry in a thousand that has no mirror.
-const SAMPLES: usize = 4096;
+/// The most notice one entry in a thousand that has no mirror. A small matrix loses less if they miss it.
+const SAMPLES: RangeInclusive<usize> = 512..=4096;
 /// Sorting is faster once more than this part of the searches are costly.
 const COSTLY_PART: usize = 2;
 
@@ -18,7 +21,7 @@ impl<T: Scalar> DeviceCsr<T> {
         if rows != cols || self.nnz() == 0 {
             return Ok(None);
         }
-        let (tile_rows, samples) = (csr.tile_rows(stream)?, self.nnz().min(SAMPLES));
+        let (tile_rows, samples) = (csr.tile_rows(stream)?, sample_size(self.nnz(), SAMPLES));
         let groups = samples.div_ceil(GROUP_THREADS);
         // SAFETY: every column is a row, and there are no more samples than entries.
         let costly = stream.receive_sum(groups, |costly| unsafe {

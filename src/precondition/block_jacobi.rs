@@ -47,7 +47,7 @@ impl<T: Scalar> BlockJacobi<T> {
     /// [`Error::NotSquare`], [`Error::OutOfMemory`], and [`Error::BadPivot`] with a row of the first
     /// block in which elimination with row exchanges meets 0, infinity or NaN.
     pub fn new(a: &DeviceCsr<T>) -> Result<Self> {
-        let estimates = BlockEstimates::sample(a.begin(OPERATION)?, &a.pattern, size_of::<T>())?;
+        let estimates = BlockEstimates::glance(a.begin(OPERATION)?, &a.pattern, size_of::<T>())?;
         Self::with_size(a, estimates.node_size(LARGEST_BLOCK))
     }
 

@@ -53,7 +53,7 @@ impl<T: Scalar> DeviceCsr<T> {
         if self.nnz() == 0 {
             return Ok(Storage::Csr(self.clone(), Aid::None));
         }
-        let estimates = BlockEstimates::sample(stream, &self.pattern, size_of::<T>())?;
+        let estimates = BlockEstimates::glance(stream, &self.pattern, size_of::<T>())?;
         let counted = estimates.smallest()?;
         let (block, block_bytes) = (counted.block, estimates.bytes(counted.block, counted.len()));
         // Blocks with fill must also beat what 16-bit indices would give.

@@ -117,7 +117,7 @@ impl<T: Scalar> Modes<T> {
 
     /// Constants, on the nodes that the matrix's blocks suggest.
     pub(super) fn guess(stream: Stream, a: &Part<T>) -> Result<Self> {
-        let size = BlockEstimates::sample(stream, &a.own()?.pattern, size_of::<T>())?
+        let size = BlockEstimates::glance(stream, &a.own()?.pattern, size_of::<T>())?
             .node_size(LARGEST_GUESSED_NODE);
         let own = (a.rows() > 0).then_some(if a.rows().is_multiple_of(size) { size } else { 1 });
         let mut sizes = a.ranks().gather(own.as_slice())?;
