@@ -47,8 +47,8 @@ HOT_KERNEL mark_merged(Merged both, u32 const* tile_rows, i64 const* b_starts, b
     i64 b_first = b_starts[index], ahead = 8 * thread(), b_count = b_starts[index + 1] - b_first;
     if (ahead < b_count) prefetch(both.b.indices + (b_first + ahead));
     if (ahead < tile.count - b_count) prefetch(both.a.indices + (tile.first - b_first + ahead));
-    if (u32 row = tile_rows[index] + ahead; row <= last_row)
-      prefetch(both.a.offsets.address(row)), prefetch(both.b.offsets.address(row));
+    both.a.offsets.fetch_ahead(tile_rows[index], last_row);
+    both.b.offsets.fetch_ahead(tile_rows[index], last_row);
   }
   for_each(TILE / RUN, [&](u32 run) {
     u32 first = run * RUN, row = 0, a_col = PADDING, b_col = PADDING, last_a_col = PADDING;

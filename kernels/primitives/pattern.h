@@ -28,8 +28,10 @@ struct Offsets {
     return is_wide() ? wide[i] : narrow[i];
   }
 
-  METHOD void const* address(u32 i) const {
-    return is_wide() ? static_cast<void const*>(wide + i) : narrow + i;
+  // The group asks for those from `first` to `last`, a sector to a thread, as far as they reach.
+  METHOD void fetch_ahead(u32 first, u32 last) const {
+    u32 i = first + 8 * thread();
+    if (i <= last) prefetch(is_wide() ? static_cast<void const*>(wide + i) : narrow + i);
   }
 };
 

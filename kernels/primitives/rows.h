@@ -43,10 +43,9 @@ struct EntryRowsOf {
 
   // Each thread takes a run of neighbours, so it searches once and then steps. Ends with a barrier.
   METHOD void find(RowCursor cursor, Tile tile) {
-    constexpr u32 RUN = SIZE / GROUP, SECTOR_ROWS = 8;
+    constexpr u32 RUN = SIZE / GROUP;
     // A search of many rows would wait for memory at each of its first steps.
-    u32 ahead = cursor.row + thread() * SECTOR_ROWS;
-    if (ahead <= cursor.last_row) prefetch(cursor.offsets.address(ahead));
+    cursor.offsets.fetch_ahead(cursor.row, cursor.last_row);
     u32 first = thread() * RUN, end = least(first + RUN, tile.count);
     if (first < end) cursor.jump_to(Offset(tile.first) + first);
     UNROLL_BY(1) for (u32 i = first; i < end; i++) {

@@ -56,6 +56,7 @@ template <class ColOf, class Finish>
 FN void multiply_entries(Span span, Offsets offsets, ColOf col_of, Stored const* values,
                          Value const* x, Finish finish, StripSums& sums) {
   values = as_base(values + span.from.block);
+  offsets.fetch_ahead(span.from.row, span.to.row);
   auto product = [&](u32 i, u32, u32, u32) { return loaded(load_once(values + i)) * x[col_of(i)]; };
   multiply_span<8>(span, offsets, product, finish, sums);
 }

@@ -9,7 +9,7 @@
   // A large strip keeps the bus busy by itself, but needs registers for its loads.
   if (VALUE_IS_COMPLEX || size > 4 || block.has_holes) return HALF_THE_THREADS;
   // Small strips need every thread. A thread of CSR holds eight entries.
-  return size > 1 ? ALL_THREADS : FIVE_EIGHTHS;
+  return size > 1 ? ALL_THREADS : sizeof(Value) == 4 ? FIVE_EIGHTHS : HALF_THE_THREADS;
 }
 
 // One lane's share of the product of a strip of `cols` elements. RUN neighbours are read at once.
