@@ -53,7 +53,7 @@ pub fn compile<'a>(
     Ok(())
 }
 
-/// The start of every symbol. With the version in it, two releases can share a program.
+/// The start of every symbol. With the version in it, one executable can link two releases.
 fn library() -> String {
     format!("gpusparse_cpu_{}_{}", env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR"))
 }

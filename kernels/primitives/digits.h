@@ -16,8 +16,9 @@ struct VECTOR_ALIGNED(16) BucketTile {
   u32 count, bucket;
 };
 
-// Each bucket is cut into the fewest equal tiles of at most `tile_size`. It has a place for one
-// tile, and for another at every `tile_size`-th record, so its first tile's number needs no scan.
+// Each bucket is cut into the fewest equal tiles of at most `tile_size`. It reserves one tile
+// number, and one more for each multiple of `tile_size` that it reaches in the whole array. So the
+// number of its first tile needs no scan.
 struct Buckets {
   i64 const* starts;        // count + 1. Both arrays are null for one bucket.
   BucketTile const* tiles;  // some are empty

@@ -9,7 +9,8 @@
 #include "primitives/rows.h"
 #include "primitives/value.h"
 
-// What fits in 30 KiB of shared memory, where a record takes 8 bytes and then its value's size.
+// The records that fit in 30 KiB of shared memory, which holds first their indices and then their
+// values. The shifts take up to 16 KiB more.
 EXPORTED constexpr u32 SORT_TILE = GROUP_THREADS * (15 / ((sizeof(Value) + 7) / 8));
 constexpr u32 HELD = SORT_TILE / GROUP, HELD_DIGITS = DIGITS / GROUP;
 

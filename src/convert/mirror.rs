@@ -9,7 +9,8 @@ use crate::kernels::convert::mirror::{self as kernel, GROUP_THREADS};
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
-/// The most notice one entry in a thousand that has no mirror. A small matrix loses less if they miss it.
+/// 4096 notice one entry in a thousand that has no mirror. A small matrix takes fewer, since a miss
+/// costs it less.
 const SAMPLES: RangeInclusive<usize> = 512..=4096;
 /// Sorting is faster once more than this part of the searches are costly.
 const COSTLY_PART: usize = 2;

@@ -67,8 +67,8 @@ impl<'a, S: Scalar> Rows<'a, S> {
 impl<T: Scalar, S: Scalar> Multiply<T> for Rows<'_, S> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         let (Self { pattern, values, .. }, update) = (*self, product.update());
-        let has_entries = self.block.rows.value == 1 && self.block.cols.value == 1;
-        if product.cols > 1 && has_entries && pattern.has_only_long_rows(product.stream)? {
+        let is_csr = self.block.rows.value == 1 && self.block.cols.value == 1;
+        if product.cols > 1 && is_csr && pattern.has_only_long_rows(product.stream)? {
             return long_rows::multiply(pattern, values, product);
         }
         // SAFETY: the cuts are this pattern's, the operands fit it, and each span has its carries.

@@ -35,8 +35,11 @@ impl Stream {
         Launch { stream: self, extent: Extent::Threads(items), batch: None }
     }
 
-    /// Loads the programs that a call is about to need, side by side.
+    /// Loads the programs that a call is likely to need, if the device can do that side by side.
     pub(crate) fn preload(self, instances: impl IntoIterator<Item = Instance>) -> Result<()> {
+        if !self.device.backend().compiles_side_by_side() {
+            return Ok(());
+        }
         self.device.load(instances.into_iter().map(|instance| self.device.0.modules.get(instance)))
     }
 
