@@ -2,12 +2,18 @@
 #pragma once
 
 #if defined(REGISTERS) && !defined(__HIPCC_RTC__)
-// A multiprocessor has 64 Ki registers, and room for this many threads.
-constexpr u32 RESIDENT_THREADS = __CUDA_ARCH__ == 750                           ? 1024
-                                 : __CUDA_ARCH__ % 100 || __CUDA_ARCH__ >= 1100 ? 1536
-                                                                                : 2048;
+#ifndef SHARED_KIB
+#define SHARED_KIB 1
+#endif
+// A multiprocessor has 64 Ki registers, and room for this many threads and KiB of shared memory.
+constexpr bool IS_TURING = __CUDA_ARCH__ == 750,
+               IS_SMALL = __CUDA_ARCH__ % 100 || __CUDA_ARCH__ >= 1100;
+constexpr u32 RESIDENT_THREADS = IS_TURING ? 1024 : IS_SMALL ? 1536 : 2048;
+constexpr u32 RESIDENT_KIB = IS_TURING ? 64 : IS_SMALL ? 100 : 164;
 constexpr u32 groups_within(u32 registers) {
-  return (65536 / registers < RESIDENT_THREADS ? 65536 / registers : RESIDENT_THREADS) / GROUP;
+  u32 groups =
+      (65536 / registers < RESIDENT_THREADS ? 65536 / registers : RESIDENT_THREADS) / GROUP;
+  return groups < RESIDENT_KIB / SHARED_KIB ? groups : RESIDENT_KIB / SHARED_KIB;
 }
 #define BOUNDS GROUP, groups_within(REGISTERS)
 #else

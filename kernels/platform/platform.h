@@ -50,7 +50,8 @@ constexpr u32 WAVES = GROUP / WAVE;
 
 // A program may define REGISTERS as one of these budgets for each thread. NVIDIA's compiler would
 // otherwise pick one of its own, and spill to meet it. Fewer registers let more threads wait for
-// memory at once, so each name gives the share of a multiprocessor's 2048 threads that fit.
+// memory at once, so each name gives the share of a multiprocessor's 2048 threads that fit. It may
+// also define SHARED_KIB, which lifts the budget where shared memory admits fewer groups.
 enum Budget : u32 {
   ALL_THREADS = 32,
   THREE_QUARTERS = 40,

@@ -5,6 +5,7 @@
 // same time, and the cache joins their runs.
 #define GROUP_THREADS 256
 #define REGISTERS (IS_NARROW ? THREE_EIGHTHS : UNBOUNDED)
+#define SHARED_KIB 39
 #include "primitives/ranking.h"
 #include "primitives/rows.h"
 #include "primitives/value.h"

@@ -2,7 +2,8 @@
 //
 // A wave takes a whole row. The waves of a group then pass the same rows of X at about the same
 // time, and all but the first find them in the nearest cache.
-#define REGISTERS (!IS_SPECIALISED || VALUE_IS_COMPLEX ? ROOMIEST : THREE_EIGHTHS)
+#define REGISTERS \
+  (!IS_SPECIALISED || VALUE_IS_COMPLEX || VALUE_BYTES == 4 ? ROOMIEST : THREE_EIGHTHS)
 #include "primitives/stored.h"
 #include "product/dense_rows.h"
 

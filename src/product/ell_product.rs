@@ -14,7 +14,7 @@ use crate::kernels::product::{ell_spmm, ell_spmv, hyb_spmv};
 use crate::runtime::{Batch, Buffer, Scratch, Stream};
 use crate::scalar::Scalar;
 
-/// Up to this width, a second pass over `y` would cost a GPU more than ELL gains by a kernel of its own.
+/// Up to this width, a second pass over `y` would cost more than ELL gains by a kernel of its own.
 const NARROW_WIDTH: usize = 8;
 /// A slice has at least enough slots to pay for its share, and at most what one sum can take
 /// without losing accuracy.
@@ -103,7 +103,7 @@ impl<T: Scalar, S: Scalar> Multiply<T> for DeviceHyb<S> {
         if self.width() == 0 {
             return tail_part.multiply(product);
         }
-        if self.width() > NARROW_WIDTH || product.cols > 1 || product.stream.tuning().is_serial() {
+        if self.width() > NARROW_WIDTH || product.cols > 1 {
             return product.add_parts(&[&EllPart(self), &tail_part]);
         }
         let (ell, slots, update) = (Ell::from(&*self.pattern), &self.ell_values, product.update());
