@@ -27,12 +27,13 @@ struct ProductTiling {
   u32 cols;      // likewise
   u32 patches_down, patches_across;
   u32 strip_lanes;  // that share one strip
+  u32 is_no_step;   // the operands have no `z`
 };
 
 // A constant, so that CSR pays nothing for blocks even where a program is not specialised.
 FN ProductTiling csr_tiling() {
   Divisor one = {1, 1, 0};
-  return {{one, one, 0, 0}, one, 1, 1, 1, 1};
+  return {{one, one, 0, 0}, one, 1, 1, 1, 1, 0};
 }
 
 // A *span* is the blocks between two cuts, with at most TILE strips. A *line* is the part of one

@@ -106,6 +106,8 @@ HOT_KERNEL spmv(Pattern blocks, Stored const* values, Cut const* cuts, Known<Pro
   };
   ProductTiling tiling = known(given);
   Block block = tiling.block;
+  // The code of a step takes registers that small strips need to keep their loads in flight.
+  if (tiling.is_no_step) dense.z = nullptr;
   if (block.size() == 1) {
     Outlet own = outlet(csr_tiling());
     multiply_entries(own.span, blocks.offsets, stored_cols(own.span, blocks), values, dense.x, own,

@@ -30,6 +30,7 @@ impl ProductTiling {
             patches_down: block_rows.min(matrix_rows).div_ceil(rows) as u32,
             patches_across: block_cols.div_ceil(cols) as u32,
             strip_lanes: 1 << lanes.clamp(1, 32).ilog2(),
+            is_no_step: 0,
         }
     }
 }

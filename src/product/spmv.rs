@@ -37,13 +37,19 @@ impl<'a, S: Scalar> Rows<'a, S> {
         Self { pattern, values, block: BlockShape::SINGLE.into() }
     }
 
+    fn is_csr(self) -> bool {
+        self.block.rows.value == 1 && self.block.cols.value == 1
+    }
+
     pub(crate) fn multiply_with<T: Scalar>(
         self,
         product: &mut Product<'_, T>,
         kernel: impl Fn(Spans<'_, T>) -> Result<()>,
     ) -> Result<()> {
         let (stream, update) = (product.stream, product.update());
-        let tiling = ProductTiling::new(self.block, product.shape.0, size_of::<S>());
+        let mut tiling = ProductTiling::new(self.block, product.shape.0, size_of::<S>());
+        // CSR has registers to spare, and so needs no second compilation.
+        tiling.is_no_step = (product.step.is_none() && !self.is_csr()).into();
         let all = Cuts::of(stream, self.pattern, tiling)?;
         let (cuts, spans, block_rows) = (&all.cuts, all.spans(), self.block.rows.value as usize);
         let lines = if all.splits_rows { spans * block_rows } else { 0 };
@@ -67,8 +73,7 @@ impl<'a, S: Scalar> Rows<'a, S> {
 impl<T: Scalar, S: Scalar> Multiply<T> for Rows<'_, S> {
     fn multiply(&self, product: &mut Product<'_, T>) -> Result<()> {
         let (Self { pattern, values, .. }, update) = (*self, product.update());
-        let is_csr = self.block.rows.value == 1 && self.block.cols.value == 1;
-        if product.cols > 1 && is_csr && pattern.has_only_long_rows(product.stream)? {
+        if product.cols > 1 && self.is_csr() && pattern.has_only_long_rows(product.stream)? {
             return long_rows::multiply(pattern, values, product);
         }
         // SAFETY: the cuts are this pattern's, the operands fit it, and each span has its carries.
