@@ -22,24 +22,17 @@ KERNEL gather_elements(Value const* dense, u32 rows, Divisor cols, Marks kept, u
       offsets.set(own.first + i, kept.rank((own.first + i) * cols.value));
     });
   }
-  // Backwards, since the tiles that were marked last are still in the cache.
-  u32 tile = element_tiles - 1 - group_index();
-  i64 first = i64(tile) * TILE, start = kept.tile_starts[tile];
-  u32 count = kept.tile_starts[tile + 1] - start;
-  if (count == 0) return;
-  using Sources = Array<u16, TILE>;
-  SHARED(Sources, sources);
-  kept.for_each_marked(tile, [&](u32 i, u32 rank) { sources[rank] = i; });
-  barrier();
-  u32 to_row_end = cols.value - first % cols.value;
-  pipeline<4>(
-      count, [&](u32 t) { return dense[first + sources[t]]; },
-      [&](u32 t, Value value) {
-        u32 i = sources[t];
-        indices[start + t] =
-            i < to_row_end ? cols - to_row_end + i : cols.remainder(i - to_row_end);
-        values[start + t] = value;
-      });
+  kept.with_marked(element_tiles, [&](i64 first, Tile run, auto const& sources) {
+    u32 to_row_end = cols.value - first % cols.value;
+    pipeline<4>(
+        run.count, [&](u32 t) { return dense[first + sources[t]]; },
+        [&](u32 t, Value value) {
+          u32 i = sources[t];
+          indices[run.first + t] =
+              i < to_row_end ? cols - to_row_end + i : cols.remainder(i - to_row_end);
+          values[run.first + t] = value;
+        });
+  });
 }
 
 // A group makes so many neighbouring elements of a dense matrix in shared memory, and so writes

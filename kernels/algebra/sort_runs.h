@@ -28,9 +28,7 @@ FN void sort_together(u32 count, RunAt run_at, Cols& cols, Origins& origins) {
     u32 col, start, length, place;
   } held[HELD] = {};
   auto for_each_held = [&](auto body) {
-    UNROLL for (u32 k = 0, i = thread(); k < HELD; k++, i += GROUP) {
-      if (i < count) body(i, held[k]);
-    }
+    for_each_across<HELD>(count, [&](u32 k, u32 i) { body(i, held[k]); });
   };
   u32 longest = 0;
   for_each_held([&](u32 i, Held& own) {

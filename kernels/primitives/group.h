@@ -9,6 +9,15 @@ FN void for_each(u32 count, Body body) {
   UNROLL_BY(1) for (u32 i = thread(); i < count; i += GROUP) body(i);
 }
 
+// The same for at most MOST * GROUP, unrolled: `body(k, i)` also learns that i is this thread's
+// k-th, and so can keep what belongs to it in registers.
+template <u32 MOST, class Body>
+FN void for_each_across(u32 count, Body body) {
+  UNROLL for (u32 k = 0, i = thread(); k < MOST; k++, i += GROUP) {
+    if (i < count) body(k, i);
+  }
+}
+
 // Calls `store(i, load(i))` for each i below `count`. A thread issues BATCH loads before its first
 // store, which is what fills the memory bus.
 template <u32 BATCH = 8, class Load, class Store>

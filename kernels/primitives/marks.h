@@ -57,6 +57,22 @@ struct Marks {
       }
     });
   }
+
+  // For the groups that gather from so many `tiles`. Calls `body(first, run, sources)` if this
+  // group's tile has marks. It starts at entry `first`, its marked entries have the ranks in `run`,
+  // and the k-th of them is its entry `sources[k]`.
+  template <class Body>
+  METHOD void with_marked(u32 tiles, Body body) const {
+    using Sources = Array<u16, TILE>;
+    SHARED(Sources, sources);
+    // Backwards, since the tiles that were marked last are still in the cache.
+    u32 tile = tiles - 1 - group_index();
+    Tile run = {tile_starts[tile], u32(tile_starts[tile + 1] - tile_starts[tile])};
+    if (run.count == 0) return;
+    for_each_marked(tile, [&](u32 i, u32 rank) { sources[rank] = i; });
+    barrier();
+    body(i64(tile) * TILE, run, sources);
+  }
 };
 
 using TileBits = Array<u32, TILE_WORDS>;
@@ -95,9 +111,8 @@ struct NewMarks {
       }
     } else {
       decltype(load(0)) held[TILE / GROUP] = {};
-      UNROLL for (u32 k = 0, i = thread(); k < TILE / GROUP; k++, i += GROUP) {
-        if (i < tile.count) held[k] = load(tile.first + i);
-      }
+      for_each_across<TILE / GROUP>(tile.count,
+                                    [&](u32 k, u32 i) { held[k] = load(tile.first + i); });
       UNROLL for (u32 k = 0, i = thread(); k < TILE / GROUP; k++, i += GROUP) {
         Lanes marked = vote(i < tile.count && test(tile.first + i, held[k]));
         if (i % 32 == 0) bits[i / 32] = marked >> lane();

@@ -8,34 +8,26 @@ KERNEL gather_entries(Marks marks, Pattern pattern, Value const* values, u32 ent
   if (group_index() >= entry_tiles) {
     return rank_offsets(group_index() - entry_tiles, marks, pattern, 1, new_offsets);
   }
-  // Backwards, since the tiles that were marked last are still in the cache.
-  u32 tile = entry_tiles - 1 - group_index();
-  i64 first = i64(tile) * TILE, start = marks.tile_starts[tile];
-  u32 count = marks.tile_starts[tile + 1] - start;
-  if (count == 0) return;
-
-  using Sources = Array<u16, TILE>;
-  SHARED(Sources, sources);
-  marks.for_each_marked(tile, [&](u32 i, u32 rank) { sources[rank] = i; });
-  barrier();
-  // The first few threads sit out, so that every wave's stores start on a line.
-  u32 idle = start % 32;
-  u32 const* from_indices = as_base(pattern.indices + first);
-  Value const* from_values = values ? as_base(values + first) : nullptr;
-  u32* to_indices = as_base(new_indices + (start - idle));
-  Value* to_values = values ? as_base(new_values + (start - idle)) : nullptr;
-  pipeline<4>(
-      idle + count,
-      [&](u32 t) {
-        if (t < idle) return Entry{};
-        u32 i = sources[t - idle];
-        return Entry{from_indices[i], values ? from_values[i] : Value{}};
-      },
-      [&](u32 t, Entry entry) {
-        if (t < idle) return;
-        to_indices[t] = entry.col;
-        if (values) to_values[t] = entry.value;
-      });
+  marks.with_marked(entry_tiles, [&](i64 first, Tile run, auto const& sources) {
+    // The first few threads sit out, so that every wave's stores start on a line.
+    u32 idle = run.first % 32;
+    u32 const* from_indices = as_base(pattern.indices + first);
+    Value const* from_values = values ? as_base(values + first) : nullptr;
+    u32* to_indices = as_base(new_indices + (run.first - idle));
+    Value* to_values = values ? as_base(new_values + (run.first - idle)) : nullptr;
+    pipeline<4>(
+        idle + run.count,
+        [&](u32 t) {
+          if (t < idle) return Entry{};
+          u32 i = sources[t - idle];
+          return Entry{from_indices[i], values ? from_values[i] : Value{}};
+        },
+        [&](u32 t, Entry entry) {
+          if (t < idle) return;
+          to_indices[t] = entry.col;
+          if (values) to_values[t] = entry.value;
+        });
+  });
 }
 
 // Marks each run of `run` entries that holds a mark.

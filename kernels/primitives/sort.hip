@@ -58,14 +58,6 @@ FN void for_each_held(u32 count, Body body) {
   }
 }
 
-// The same for the i below `count`, with neighbouring threads on neighbouring i.
-template <u32 MOST, class Body>
-FN void for_each_across(u32 count, Body body) {
-  UNROLL for (u32 k = 0, i = thread(); k < MOST; k++, i += GROUP) {
-    if (i < count) body(k, i);
-  }
-}
-
 // Records past the end take the highest digit, which orders them last.
 FN void load_indices(Records from, Tile tile, Stages& stages, Indices (&held)[HELD]) {
   UNROLL for (Indices& own : held) own = {~0u, 0};

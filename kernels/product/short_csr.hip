@@ -28,9 +28,9 @@ KERNEL find_pages(Pattern csr, Cut const* cuts, u16* codes, u32* first_cols, u64
     page = next_page(cols, page + PAGE_COLS);
   }
 
-  UNROLL for (u32 k = 0, i = thread(); k < HELD; k++, i += GROUP) {
-    if (i < tile.count) codes[tile.first + i] = slots[k] << PAGE_BITS | cols[k] % PAGE_COLS;
-  }
+  for_each_across<HELD>(tile.count, [&](u32 k, u32 i) {
+    codes[tile.first + i] = slots[k] << PAGE_BITS | cols[k] % PAGE_COLS;
+  });
   if (thread() != 0) return;
   bool fits = page == PADDING;
   for (u32 slot = fits ? used : 0; slot < SPAN_PAGES; slot++) table[slot] = PADDING;
