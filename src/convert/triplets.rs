@@ -35,9 +35,8 @@ impl Coordinates {
         let (shape, rows, cols) = self.parts();
         let others = [kernel::instance(), scan::instance(), rows::instance()];
         stream.preload(sort_programs::<V>(stream, rows.len()).into_iter().chain(others))?;
-        let by_col = Records { keys: cols, others: rows, values }
-            .start_sort(stream, shape.1)?
-            .finish(stream)?;
+        let by_col =
+            Records::new(cols, rows, values).start_sort(stream, shape.1)?.finish(stream)?;
         let Sorted { keys: rows, others: cols, values } = by_col.sort_by_others(stream, shape.0)?;
         let triplets = rows.len();
         // SAFETY: there is a mark per triplet. They are sorted, and the duplicates are dropped next.

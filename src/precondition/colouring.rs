@@ -26,7 +26,7 @@ impl Colouring {
             kernel::find_colours(launch, &triangle, &mut marks)?;
             kernel::list_colours(stream.tiles(count), &marks, count, &mut colours, &mut rows)
         }?;
-        let records = Records::<u32> { keys: &colours, others: &rows, values: None };
+        let records = Records::<u32>::new(&colours, &rows, None);
         Ok(Self { order: records.start_sort(stream, COLOURS)?.finish(stream)?.others })
     }
 

@@ -142,7 +142,7 @@ fn sort_rows(
     most_team_bits: usize,
 ) -> Result<Sorted<u32>> {
     let sort = |keys, others, bound| {
-        Records { keys, others, values: Some(&rows) }.start_sort(stream, bound)?.finish(stream)
+        Records::new(keys, others, Some(&rows)).start_sort(stream, bound)?.finish(stream)
     };
     if most_team_bits == 0 {
         return sort(&levels, &team_bits, level_count);

@@ -6,7 +6,7 @@
 
 use bytemuck::Pod;
 
-use super::sort::{Others, Records, Sorted, Source, sort_programs};
+use super::sort::{Records, Sorted, sort_programs};
 use crate::error::Result;
 use crate::formats::{Offsets, Pattern};
 use crate::kernels::primitives::digits::DIGIT_BITS;
@@ -32,24 +32,21 @@ impl Pattern {
         if cols >= entries {
             return self.sort_few_entries(stream, values);
         }
-        let tile_rows = self.rows_at_every(stream, sort_tile::<T>())?;
-        let others = Others::Rows(self, &tile_rows);
-        let unsorted = Source { keys: &self.indices, others, values: Some(values) };
-
+        let unsorted = Records::of_entries(self, values);
         let (high_digits, low_bits) =
             digits_for(cols, BUCKET_TILES * sort_tile::<T>() * cols / entries);
         let mut in_buckets: Option<Sorted<T>> = None;
         for digit in high_digits {
-            let source = in_buckets.as_ref().map_or(unsorted, Sorted::source);
-            in_buckets = Some(source.sort_by_digit(stream, digit)?);
+            let records = in_buckets.as_ref().map_or(unsorted, Sorted::records);
+            in_buckets = Some(records.sort_by_digit(stream, digit)?);
         }
-        let source = in_buckets.as_ref().map_or(unsorted, Sorted::source);
+        let records = in_buckets.as_ref().map_or(unsorted, Sorted::records);
         let low = Digit { shift: 0, mask: (1 << low_bits) - 1 };
         let mut offsets = Offsets::new(stream, cols + 1, entries)?;
         // SAFETY: the keys are columns, and ascend in their high bits. The result is in order.
         unsafe {
-            let buckets = source.one_bucket().split(stream, source.keys, low_bits, cols)?;
-            let sorted = source.sort_buckets(stream, &buckets, low, Some(&mut offsets))?;
+            let buckets = records.one_bucket().split(stream, records.keys, low_bits, cols)?;
+            let sorted = records.sort_buckets(stream, &buckets, low, Some(&mut offsets))?;
             Ok((Self::new((cols, rows), offsets, sorted.others), sorted.values))
         }
     }
@@ -60,9 +57,8 @@ impl Pattern {
         stream: Stream,
         values: &Buffer<T>,
     ) -> Result<(Self, Buffer<T>)> {
-        let ((rows, cols), others) = (self.shape, &self.entry_rows(stream)?);
-        let records = Records { keys: &self.indices, others, values: Some(values) };
-        let sorted = records.start_sort(stream, cols)?.finish(stream)?;
+        let (rows, cols) = self.shape;
+        let sorted = Records::of_entries(self, values).start_sort(stream, cols)?.finish(stream)?;
         // SAFETY: they are this pattern's entries, in the order of its columns.
         let pattern =
             unsafe { Self::from_sorted(stream, (cols, rows), &sorted.keys, sorted.others) }?;

@@ -36,12 +36,19 @@ impl Digit {
     }
 }
 
-/// Three arrays of one length.
+/// What a pass reads.
 #[derive(Clone, Copy)]
 pub(crate) struct Records<'a, T> {
-    pub(crate) keys: &'a Buffer<u32>,
-    pub(crate) others: &'a Buffer<u32>,
-    pub(crate) values: Option<&'a Buffer<T>>,
+    pub(super) keys: &'a Buffer<u32>,
+    others: Others<'a>,
+    values: Option<&'a Buffer<T>>,
+}
+
+#[derive(Clone, Copy)]
+enum Others<'a> {
+    Listed(&'a Buffer<u32>),
+    /// The rows of a pattern whose indices are the keys.
+    Rows(&'a Pattern),
 }
 
 pub(crate) struct Sorted<T> {
@@ -51,7 +58,21 @@ pub(crate) struct Sorted<T> {
     pub(crate) values: Buffer<T>,
 }
 
-impl<T: Pod> Records<'_, T> {
+impl<'a, T: Pod> Records<'a, T> {
+    /// From arrays of one length.
+    pub(crate) fn new(
+        keys: &'a Buffer<u32>,
+        others: &'a Buffer<u32>,
+        values: Option<&'a Buffer<T>>,
+    ) -> Self {
+        Self { keys, others: Others::Listed(others), values }
+    }
+
+    /// A pattern's entries, whose keys are their columns.
+    pub(super) fn of_entries(pattern: &'a Pattern, values: &'a Buffer<T>) -> Self {
+        Self { keys: &pattern.indices, others: Others::Rows(pattern), values: Some(values) }
+    }
+
     /// The first pass of a sort by keys below `bound`. The rest no longer needs these arrays.
     pub(crate) fn start_sort(
         self,
@@ -59,29 +80,10 @@ impl<T: Pod> Records<'_, T> {
         bound: usize,
     ) -> Result<Sorting<T, impl Iterator<Item = Digit> + use<T>>> {
         let mut digits = digits_below(bound);
-        let source =
-            Source { keys: self.keys, others: Others::Listed(self.others), values: self.values };
-        let sorted = source.sort_by_digit(stream, digits.next().expect("there is a digit"))?;
+        let sorted = self.sort_by_digit(stream, digits.next().expect("there is a digit"))?;
         Ok(Sorting { sorted, digits })
     }
-}
 
-/// What a pass reads.
-#[derive(Clone, Copy)]
-pub(super) struct Source<'a, T> {
-    pub(super) keys: &'a Buffer<u32>,
-    pub(super) others: Others<'a>,
-    pub(super) values: Option<&'a Buffer<T>>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Others<'a> {
-    Listed(&'a Buffer<u32>),
-    /// The rows of a pattern whose indices are the keys, with the row at the start of each tile.
-    Rows(&'a Pattern, &'a Buffer<u32>),
-}
-
-impl<T: Pod> Source<'_, T> {
     pub(super) fn one_bucket(self) -> Buckets {
         Buckets::one(self.keys.len(), kernel::sort_tile::<T>())
     }
@@ -111,7 +113,10 @@ impl<T: Pod> Source<'_, T> {
         };
         let (listed, of_rows, tile_rows) = match others {
             Others::Listed(listed) => (Some(listed), None, None),
-            Others::Rows(pattern, tile_rows) => (None, Some(&*pattern.offsets), Some(tile_rows)),
+            Others::Rows(pattern) => {
+                let tile_rows = pattern.rows_at_every(stream, kernel::sort_tile::<T>())?;
+                (None, Some(&*pattern.offsets), Some(tile_rows))
+            }
         };
         assert!(listed.is_none_or(|listed| listed.len() == len));
         let from = kernel::Records {
@@ -119,7 +124,7 @@ impl<T: Pod> Source<'_, T> {
             values: values.into(),
             others: listed.into(),
             offsets: of_rows.into(),
-            tile_rows: tile_rows.into(),
+            tile_rows: tile_rows.as_deref().into(),
         };
         let to = kernel::NewRecords {
             keys: sorted.keys.view_mut(),
@@ -142,9 +147,9 @@ impl<T: Pod> Source<'_, T> {
 }
 
 impl<T: Pod> Sorted<T> {
-    pub(super) fn source(&self) -> Source<'_, T> {
+    pub(super) fn records(&self) -> Records<'_, T> {
         let values = Some(&self.values).filter(|values| values.len() > 0);
-        Source { keys: &self.keys, others: Others::Listed(&self.others), values }
+        Records::new(&self.keys, &self.others, values)
     }
 
     /// Sorts by the other index, which is below `bound` and becomes the key.
@@ -163,7 +168,7 @@ pub(crate) struct Sorting<T, Digits> {
 impl<T: Pod, Digits: Iterator<Item = Digit>> Sorting<T, Digits> {
     pub(crate) fn finish(mut self, stream: Stream) -> Result<Sorted<T>> {
         self.digits
-            .try_fold(self.sorted, |sorted, digit| sorted.source().sort_by_digit(stream, digit))
+            .try_fold(self.sorted, |sorted, digit| sorted.records().sort_by_digit(stream, digit))
     }
 }
 
