@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Mul, Range};
 
 use super::DistributedVector;
-use crate::error::{Error, Result, or_panic};
+use crate::error::{Result, or_panic};
 use crate::formats::{DeviceCsr, DeviceVector, Shape};
 use crate::precondition::{LinearMap, Nature};
 use crate::product::{Internal, OptimizedFormat};
@@ -75,14 +75,7 @@ impl<T: Scalar> DistributedCsr<T> {
     ) -> Result<()> {
         self.rows.ranks.together(|| {
             self.check_ranks_of(x).and(self.check_ranks_of(y))?;
-            let (x, y) = (&x.local, &mut y.local);
-            let is_plain = alpha.is_one() && beta.is_zero();
-            if is_plain || alpha.is_zero() || self.rows.ranks.is_alone() {
-                return self.split.multiply((alpha, x), (beta, y), None);
-            }
-            // A scaled part of a sum could overflow, or swallow `y`, where the whole does not.
-            Error::check_size("the length of y", self.part.rows(), y.len())?;
-            y.axpby(alpha, &self.split.mul_vec(x)?, beta)
+            self.split.spmv(alpha, &x.local, beta, &mut y.local)
         })
     }
 

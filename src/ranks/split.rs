@@ -64,6 +64,22 @@ impl<S: Scalar> Split<S> {
         multiply(stream, (outside, outside.shape()), 1, (alpha, &ghosts), (T::one(), y), None)
     }
 
+    /// Like [`multiply`](Self::multiply), but the factors meet each row's whole sum. A scaled part
+    /// could overflow, or swallow `y`, where the whole does not.
+    pub(crate) fn spmv(
+        &self,
+        alpha: S,
+        x: &DeviceVector<S>,
+        beta: S,
+        y: &mut DeviceVector<S>,
+    ) -> Result<()> {
+        if self.outside.is_none() || alpha.is_zero() || (alpha.is_one() && beta.is_zero()) {
+            return self.multiply((alpha, x), (beta, y), None);
+        }
+        Error::check_size("the length of y", self.own.shape().0, y.len())?;
+        y.axpby(alpha, &self.mul_vec(x)?, beta)
+    }
+
     pub(crate) fn mul_vec<T: Scalar>(&self, x: &DeviceVector<T>) -> Result<DeviceVector<T>> {
         let mut y = DeviceVector::unset(self.own.device(), self.own.shape().0)?;
         self.multiply((T::one(), x), (T::zero(), &mut y), None).map(|()| y)

@@ -101,23 +101,6 @@ pub(super) fn on_parts<T: Scalar, V: SystemVector<T>>(
     outcome?.into_result()
 }
 
-pub(super) fn solve_square<T: Scalar>(
-    method: &impl Krylov<T>,
-    settings: Settings,
-    system: System<'_, T>,
-    b: &DeviceVector<T>,
-    x: &mut DeviceVector<T>,
-    callback: Callback<'_>,
-) -> Result<Outcome> {
-    let shape = system.a.shape().unwrap_or((b.len(), b.len()));
-    Error::check_square("this method, unlike `Lsmr`,", shape)?;
-    Error::check_size("the length of b", shape.0, b.len())?;
-    let (rows, cols) = system.m.shape().unwrap_or(shape);
-    Error::check_size("the rows of the preconditioner", shape.0, rows)?;
-    Error::check_size("the columns of the preconditioner", shape.1, cols)?;
-    solve(method, settings, system, b, x, callback)
-}
-
 pub(super) fn solve<T: Scalar, K: Krylov<T>>(
     method: &K,
     settings: Settings,
@@ -126,7 +109,10 @@ pub(super) fn solve<T: Scalar, K: Krylov<T>>(
     x: &mut DeviceVector<T>,
     callback: Callback<'_>,
 ) -> Result<Outcome> {
-    let (rows, cols) = system.a.shape().unwrap_or((b.len(), b.len()));
+    if !K::IS_LEAST_SQUARES {
+        system.check_square()?;
+    }
+    let (rows, cols) = system.shape;
     Error::check_size("the length of b", rows, b.len())?;
     Error::check_size("the length of x", cols, x.len())?;
     b.device().check_same(x.device())?;

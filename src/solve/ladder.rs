@@ -1,6 +1,6 @@
 //! The ways to solve a system, from the quickest to the sturdiest.
 
-use super::driver::{Outcome, solve_square};
+use super::driver::{Outcome, solve};
 use super::settings::{Callback, Settings};
 use super::system::System;
 use super::{BiCgStab, Cg, Gmres, Minres};
@@ -121,18 +121,13 @@ impl Method {
         callback: Callback<'_>,
     ) -> Result<Outcome> {
         match self {
-            Self::Cg => solve_square(&Cg::new(), settings, system, b, x, callback),
-            Self::Minres => solve_square(&Minres::new(), settings, system, b, x, callback),
-            Self::BiCgStab => solve_square(&BiCgStab::new(), settings, system, b, x, callback),
+            Self::Cg => solve(&Cg::new(), settings, system, b, x, callback),
+            Self::Minres => solve(&Minres::new(), settings, system, b, x, callback),
+            Self::BiCgStab => solve(&BiCgStab::new(), settings, system, b, x, callback),
             // Kept vectors also spare the last product with a preconditioner whose errors are large.
-            Self::Gmres(restart) => solve_square(
-                &Gmres::new().restart(restart).flexible(),
-                settings,
-                system,
-                b,
-                x,
-                callback,
-            ),
+            Self::Gmres(restart) => {
+                solve(&Gmres::new().restart(restart).flexible(), settings, system, b, x, callback)
+            }
         }
     }
 }

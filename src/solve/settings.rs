@@ -55,7 +55,7 @@ macro_rules! square_method {
 
             use $crate::precondition::{LinearMap, Plain};
             use $crate::ranks::SystemVector;
-            use $crate::solve::driver::{on_parts, solve_square};
+            use $crate::solve::driver::{on_parts, solve};
             use $crate::solve::report::Report;
 
             impl $method {
@@ -82,14 +82,7 @@ macro_rules! square_method {
                 ) -> Result<Report> {
                     let (a, m) = (Plain::new(a), Plain::new(preconditioner));
                     on_parts(b, x, |ranks, b, x| {
-                        solve_square(
-                            self,
-                            self.settings,
-                            System::new(ranks, [&a, &m], b)?,
-                            b,
-                            x,
-                            None,
-                        )
+                        solve(self, self.settings, System::new(ranks, [&a, &m], b)?, b, x, None)
                     })
                 }
 
@@ -109,7 +102,7 @@ macro_rules! square_method {
                     let (a, m) = (Plain::new(a), Plain::new(preconditioner));
                     on_parts(b, x, |ranks, b, x| {
                         let system = System::new(ranks, [&a, &m], b)?;
-                        solve_square(self, self.settings, system, b, x, Some(&mut callback))
+                        solve(self, self.settings, system, b, x, Some(&mut callback))
                     })
                 }
             }

@@ -110,8 +110,9 @@ impl<T: Scalar> Solver<T> {
             let ladder = kind.ladder(&a, modes.is_some())?;
             let chosen = prepare(ladder[0], &a, modes.as_ref())?;
             let optimized = match own_format {
-                Some(split) if !kind.is_negative() => split,
-                _ => Split::optimized(&a)?,
+                Some(split) if kind.is_negative() => split.refreshed(&a)?,
+                Some(split) => split,
+                None => Split::optimized(&a)?,
             };
             let (settings, rows) = (Settings::default(), a.size()?.0);
             Ok(Self { settings, kind, a, rows, optimized, modes, ladder, chosen })

@@ -1,7 +1,7 @@
 //! A matrix and its preconditioner, as the methods use them.
 
 use crate::error::{Error, Result};
-use crate::formats::DeviceVector;
+use crate::formats::{DeviceVector, Shape};
 use crate::kernels::solve::pass::Scaling;
 use crate::precondition::{LinearMap, Nature};
 use crate::product::Internal;
@@ -15,6 +15,8 @@ pub(super) struct System<'a, T> {
     /// Those that share the vectors.
     pub(super) ranks: Ranks,
     pub(super) a: &'a dyn LinearMap<T>,
+    /// That of `a`, asked once: kernels trust it, and a caller's map may change its answer.
+    pub(super) shape: Shape,
     /// The preconditioner, or in least squares the adjoint.
     pub(super) m: &'a dyn LinearMap<T>,
 }
@@ -46,7 +48,16 @@ impl<'a, T: Scalar> System<'a, T> {
                 ranks.check_same(of_map)?;
             }
         }
-        Ok(Self { stream: b.begin("solve")?, ranks, a, m })
+        let shape = a.shape().unwrap_or((b.len(), b.len()));
+        Ok(Self { stream: b.begin("solve")?, ranks, a, shape, m })
+    }
+
+    /// Fails unless the matrix is square, and the preconditioner fits it.
+    pub(super) fn check_square(&self) -> Result<()> {
+        Error::check_square("this method, unlike `Lsmr`,", self.shape)?;
+        let (rows, cols) = self.m.shape().unwrap_or(self.shape);
+        Error::check_size("the rows of the preconditioner", self.shape.0, rows)?;
+        Error::check_size("the columns of the preconditioner", self.shape.1, cols)
     }
 
     /// Of the whole vector.
