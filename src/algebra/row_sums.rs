@@ -4,7 +4,6 @@ use crate::error::Result;
 use crate::formats::{DeviceCsr, DeviceVector};
 use crate::kernels::algebra::row_sums as kernel;
 use crate::product::{Multiply, Product, Rows, Spans, multiply};
-use crate::runtime::Buffer;
 use crate::scalar::Scalar;
 
 /// A product that reads no `x`.
@@ -69,8 +68,8 @@ impl<T: Scalar> DeviceCsr<T> {
 
     pub(crate) fn sum_rows(&self, of_moduli: bool) -> Result<DeviceVector<T>> {
         let stream = self.begin("row_sums")?;
-        let [no_x, mut sums] =
-            [Buffer::new(stream, 0)?, Buffer::new(stream, self.shape().0)?].map(DeviceVector::new);
+        let no_x = DeviceVector::unset(self.device(), 0)?;
+        let mut sums = DeviceVector::unset(self.device(), self.shape().0)?;
         let matrix = RowSums { csr: self, of_moduli };
         multiply(
             stream,

@@ -131,7 +131,7 @@ impl<T: Scalar> DeviceCsr<T> {
         let chosen = estimates.smallest()?;
         let others = estimates.ranked.iter().filter(|(block, _)| *block != chosen.block);
         let others = others
-            .map(|&(block, nnzb)| advice(block, nnzb, estimates.are_exact() || block.size() == 1));
+            .map(|&(block, nnzb)| advice(block, nnzb, estimates.are_exact || block.size() == 1));
         Ok([advice(chosen.block, chosen.len(), true)].into_iter().chain(others).collect())
     }
 

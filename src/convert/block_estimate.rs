@@ -37,7 +37,8 @@ pub(crate) struct BlockEstimates<'a> {
     stream: Stream,
     csr: &'a Arc<Pattern>,
     value_bytes: usize,
-    samples: usize,
+    /// Every entry was sampled.
+    pub(super) are_exact: bool,
     /// Each candidate with its blocks, from the fewest bytes to the most.
     pub(super) ranked: Vec<(BlockShape, usize)>,
 }
@@ -82,7 +83,8 @@ impl<'a> BlockEstimates<'a> {
             |mailbox| unsafe { kernel::post_shares(stream.groups(1), &shares, mailbox) },
             |shares| shares.map(|share| blocks(share) as usize).collect(),
         )?;
-        let mut estimates = Self { stream, csr, value_bytes, samples, ranked: Vec::new() };
+        let are_exact = samples == csr.entries();
+        let mut estimates = Self { stream, csr, value_bytes, are_exact, ranked: Vec::new() };
         let mut ranked: Vec<(BlockShape, usize)> = candidates().zip(blocks).collect();
         ranked
             .sort_by_cached_key(|&(block, blocks)| (estimates.bytes(block, blocks), block.size()));
@@ -94,11 +96,6 @@ impl<'a> BlockEstimates<'a> {
     pub(crate) fn node_size(&self, largest: usize) -> usize {
         let fits = |block: &BlockShape| block.rows() == block.cols() && block.rows() <= largest;
         self.ranked.iter().map(|&(block, _)| block).find(fits).map_or(1, |block| block.rows())
-    }
-
-    /// Whether every entry was sampled, which makes the estimates exact.
-    pub(crate) fn are_exact(&self) -> bool {
-        self.csr.entries() == self.samples
     }
 
     pub(crate) fn bytes(&self, block: BlockShape, blocks: usize) -> u128 {

@@ -151,7 +151,7 @@ for_each_format! {
         /// # Errors
         /// See [`Operator`].
         pub fn mul_vec(&self, x: &DeviceVector<T>) -> Result<DeviceVector<T>> {
-            let mut y = DeviceVector::new(Buffer::new(self.device().stream()?, self.shape().0)?);
+            let mut y = DeviceVector::unset(self.device(), self.shape().0)?;
             self.spmv(T::one(), x, T::zero(), &mut y)?;
             Ok(y)
         }
