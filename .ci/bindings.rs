@@ -1,5 +1,5 @@
-//! Compiles only if `src/runtime/backends/gpu/api.rs` agrees with the vendors' headers, as bindgen read them
-//! for cudarc and cubecl-hip-sys. `.ci/vendor` builds it once per version of HIP.
+//! Compiles only if `src/runtime/backends/gpu/api.rs` agrees with the vendors' headers, as bindgen
+//! read them for cudarc and cubecl-hip-sys. `.ci/vendor` builds it once per version of HIP.
 #![allow(warnings)]
 
 use std::ffi::c_void;

@@ -4,8 +4,8 @@
 //! CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER='mpiexec -n 4' cargo bench --features mpi --bench distributed -- [POINTS]
 //! ```
 //!
-//! The cube has 100 `POINTS` along each side, unless told. Traffic is that of the middle rank. One rank
-//! also times the plain matrix.
+//! The cube has 100 `POINTS` along each side, unless told. Traffic is that of the middle rank. One
+//! rank also times the plain matrix.
 
 #[path = "../examples/common/slab.rs"]
 mod slab;
@@ -20,7 +20,8 @@ use gpusparse::{DeviceCsr, Result};
 const SAMPLES: usize = 3;
 const PRODUCTS: usize = 10;
 
-/// Prints the median time of `call`, which does something so many `times`, and may return iterations.
+/// Prints the median time of `call`, which does something so many `times`, and may return
+/// iterations.
 fn measure(
     world: &impl Communicator,
     name: &str,

@@ -53,7 +53,8 @@ fn convert<T: Scalar>(name: &str, matrix: &CsMat<T>) -> Outcome {
     let (from_hyb, ms) = timed(device, || hyb.to_sprs())?;
     report("download from HYB", hyb.bytes(), ms);
 
-    // Blocks come back with their fill zeros, so that comparison leaves out the zeros of both sides.
+    // Blocks come back with their fill zeros, so that comparison leaves out the zeros of both
+    // sides.
     let zero = T::real(0.0);
     let from_blocks = gebsr.to_csr()?.compress(zero)?.to_sprs()?;
     if !is_same(&from_hyb, matrix) || !is_same(&from_blocks, &csr.compress(zero)?.to_sprs()?) {

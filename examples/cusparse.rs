@@ -50,7 +50,8 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// Puts the arrays on the card with cudarc, as another part of a program might have, and wraps them.
+/// Puts the arrays on the card with cudarc, as another part of a program might have, and wraps
+/// them.
 fn csr_from_cudarc(
     device: &Device,
     offsets: &[i32],

@@ -5,8 +5,8 @@
 //! ```
 //!
 //! The cube has 40 `POINTS` along each side, unless told. It holds a ball that conducts a hundred
-//! times better than the rest. The face x = 0 is kept at 1, the opposite one at 0, and the others are
-//! insulated. Each step of backward Euler is twice as long as the last.
+//! times better than the rest. The face x = 0 is kept at 1, the opposite one at 0, and the others
+//! are insulated. Each step of backward Euler is twice as long as the last.
 
 mod common {
     pub mod exit;
@@ -75,7 +75,8 @@ fn run() -> Outcome {
     Ok(())
 }
 
-/// `Gᵀ C G`. The gradient `G` has a row for each link between two points, and `C` is their conductances.
+/// `Gᵀ C G`. The gradient `G` has a row for each link between two points, and `C` is their
+/// conductances.
 fn stiffness(side: usize) -> Result<DeviceCsr<f64>> {
     let (same, spacing) = (DeviceCsr::<f64>::identity(side)?, 1.0 / (side - 1) as f64);
     let slope = &(&same.submatrix(1.., ..)? - &same.submatrix(..side - 1, ..)?) / spacing;

@@ -1,4 +1,5 @@
-//! Lists the devices, gives format advice with measured times, and draws the matrix with its blocks.
+//! Lists the devices, gives format advice with measured times, and draws the matrix with its
+//! blocks.
 //!
 //! ```sh
 //! cargo run --release --example inspect [matrix.mtx [pattern.svg]]

@@ -1,5 +1,6 @@
 //! Counts the triangles of a graph, with nothing but the count leaving the device. A stored entry
-//! `(i, j)` of the file joins `i` and `j`, whatever its value and direction. Self loops do not count.
+//! `(i, j)` of the file joins `i` and `j`, whatever its value and direction. Self loops do not
+//! count.
 //!
 //! ```sh
 //! cargo run --release --example triangles [graph.mtx]

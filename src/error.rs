@@ -6,7 +6,8 @@ use std::path::PathBuf;
 /// The result of every call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call failed. Unless its own page says otherwise, a failed call leaves its inputs as they were.
+/// Why a call failed. Unless its own page says otherwise, a failed call leaves its inputs as they
+/// were.
 ///
 /// `Debug` shows the message too, since that is what an error returned from `main` prints.
 #[derive(thiserror::Error)]
@@ -164,7 +165,8 @@ pub enum Error {
         cause: String,
     },
 
-    /// A solver did not reach its tolerance. `x` is the last finite iterate, or after a `Solver` the best.
+    /// A solver did not reach its tolerance. `x` is the last finite iterate, or after a `Solver`
+    /// the best.
     #[error(
         "not solved: {reason}. The relative residual is {residual:.1e} after {iterations} iterations{attempts}"
     )]

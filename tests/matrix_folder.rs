@@ -1,4 +1,5 @@
-//! Every conversion and product on each Matrix Market file of a folder, and with the feature `faer` a solve:
+//! Every conversion and product on each Matrix Market file of a folder, and with the feature `faer`
+//! a solve:
 //!
 //! ```sh
 //! GPUSPARSE_MATRICES=path/to/folder cargo test --release --test matrix_folder -- --ignored

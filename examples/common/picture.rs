@@ -1,4 +1,5 @@
-//! Draws a sparsity pattern as SVG: the whole matrix shaded by density, and a close-up with its blocks.
+//! Draws a sparsity pattern as SVG: the whole matrix shaded by density, and a close-up with its
+//! blocks.
 
 use std::collections::{BTreeMap, BTreeSet};
 

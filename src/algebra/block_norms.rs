@@ -8,7 +8,8 @@ use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
 impl<T: Scalar> DeviceGebsr<T> {
-    /// The matrix without the blocks whose Frobenius norm is at most `tol`. A block with a NaN stays.
+    /// The matrix without the blocks whose Frobenius norm is at most `tol`. A block with a NaN
+    /// stays.
     ///
     /// ```
     /// use gpusparse::DeviceCsr;
@@ -19,8 +20,8 @@ impl<T: Scalar> DeviceGebsr<T> {
     /// ```
     ///
     /// # Errors
-    /// [`Error::InvalidTolerance`] if `tol` is negative or NaN, [`Error::SizeMismatch`] for blocks of
-    /// 2^31 elements or more, and [`Error::OutOfMemory`].
+    /// [`Error::InvalidTolerance`] if `tol` is negative or NaN, [`Error::SizeMismatch`] for blocks
+    /// of 2^31 elements or more, and [`Error::OutOfMemory`].
     pub fn prune_blocks(&self, tol: T::Real) -> Result<Self> {
         let stream = self.begin("prune_blocks")?;
         self.keep(stream, &marks_above::<f64>(stream, &self.block_norms(stream)?, tol.into())?)

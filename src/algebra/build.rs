@@ -12,7 +12,8 @@ use crate::runtime::{Buffer, Device, Stream};
 use crate::scalar::Scalar;
 
 impl Pattern {
-    /// So many `entries` on a diagonal, from `(top, left)` on. The kernel is that for values of `T`.
+    /// So many `entries` on a diagonal, from `(top, left)` on. The kernel is that for values of
+    /// `T`.
     pub(super) fn diagonal<T: Scalar>(
         stream: Stream,
         shape: Shape,

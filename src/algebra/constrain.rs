@@ -33,10 +33,10 @@ impl<T: Scalar, Host: AsRef<[T]> + ?Sized> Values<T> for Host {
 impl<T: Scalar> DeviceCsr<T> {
     /// Changes the system `self * x = b` so that `x[unknowns[k]]` is `values[k]`.
     ///
-    /// The rows and columns of those unknowns become stored zeros, and their terms move into `b`. So the
-    /// pattern stays, and a symmetric matrix stays symmetric. Their diagonal entries stay too, which keeps
-    /// the scale of the matrix; one that is 0 becomes the mean modulus of the diagonal, or else 1. Where
-    /// an unknown is listed more than once, its last value counts.
+    /// The rows and columns of those unknowns become stored zeros, and their terms move into `b`.
+    /// So the pattern stays, and a symmetric matrix stays symmetric. Their diagonal entries stay
+    /// too, which keeps the scale of the matrix; one that is 0 becomes the mean modulus of the
+    /// diagonal, or else 1. Where an unknown is listed more than once, its last value counts.
     ///
     /// ```
     /// use gpusparse::{DeviceCsr, DeviceMatrix, DeviceVector};
@@ -52,7 +52,8 @@ impl<T: Scalar> DeviceCsr<T> {
     /// # Errors
     /// [`Error::MissingDiagonal`] for an unknown whose row stores no diagonal entry. Also
     /// [`Error::NotSquare`], [`Error::IndexOutOfRange`], [`Error::SizeMismatch`],
-    /// [`Error::DeviceMismatch`] and [`Error::OutOfMemory`]. All leave the matrix and `b` as they were.
+    /// [`Error::DeviceMismatch`] and [`Error::OutOfMemory`]. All leave the matrix and `b` as they
+    /// were.
     pub fn constrain<I: SpIndex>(
         &mut self,
         unknowns: &[I],
@@ -74,7 +75,8 @@ impl<T: Scalar> DeviceCsr<T> {
         let (csr, tile_rows) = (&self.pattern, self.pattern.tile_rows(stream)?);
         let (mut fixed, mut cleared) =
             (Buffer::zeros(stream, side.div_ceil(32))?, Buffer::new(stream, self.nnz())?);
-        // SAFETY: each unknown has a bit, and an element in each vector. The tiles cover the entries.
+        // SAFETY: each unknown has a bit, and an element in each vector. The tiles cover the
+        // entries.
         unsafe {
             kernel::mark_fixed::<T>(
                 stream.tiles(list.len()),

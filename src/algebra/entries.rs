@@ -7,9 +7,10 @@ use crate::primitives::{IndexList, first_fault};
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
-/// A change leaves the matrix's clones as they were. Each method fails with [`Error::IndexOutOfRange`],
-/// [`Error::SizeMismatch`] or [`Error::DeviceMismatch`] for an argument that does not fit the matrix, and
-/// may fail with [`Error::OutOfMemory`]. These leave the matrix as it was.
+/// A change leaves the matrix's clones as they were. Each method fails with
+/// [`Error::IndexOutOfRange`], [`Error::SizeMismatch`] or [`Error::DeviceMismatch`] for an argument
+/// that does not fit the matrix, and may fail with [`Error::OutOfMemory`]. These leave the matrix
+/// as it was.
 ///
 /// ```
 /// use gpusparse::{DeviceCsr, DeviceVector};
@@ -80,7 +81,8 @@ impl<T: Scalar> DeviceCsr<T> {
         })
     }
 
-    /// The positions of the diagonal entries of the listed rows, or of all, or the first row that has none.
+    /// The positions of the diagonal entries of the listed rows, or of all, or the first row that
+    /// has none.
     pub(super) fn diagonal_positions(
         &self,
         stream: Stream,
@@ -122,7 +124,8 @@ impl<T: Scalar> DeviceCsr<T> {
         })
     }
 
-    /// The matrix with zeros at those of `count` places on a diagonal, from `first` on, that it lacks.
+    /// The matrix with zeros at those of `count` places on a diagonal, from `first` on, that it
+    /// lacks.
     fn with_entries(&self, stream: Stream, first: Shape, count: usize) -> Result<Self> {
         let zeros = Self::new(
             Pattern::diagonal::<T>(stream, self.shape(), first, count)?,

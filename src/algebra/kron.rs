@@ -31,7 +31,8 @@ impl<T: Scalar> DeviceCsr<T> {
         let (entries, b_rows) = (values.len(), Divisor::new(b.rows().max(1)));
         let (mut indices, mut offsets) =
             (Buffer::new(stream, entries)?, Offsets::new(stream, shape.0 + 1, entries)?);
-        // SAFETY: there is room for each pair of rows, and for each pair of entries, which come in order.
+        // SAFETY: there is room for each pair of rows, and for each pair of entries, which come in
+        // order.
         unsafe {
             kernel::kron_offsets::<T>(stream.tiles(shape.0 + 1), a, b, b_rows, &mut offsets)?;
             let outline = Outline { shape, offsets: offsets.into(), entries };

@@ -1,8 +1,8 @@
 //! Arithmetic that stays on the device.
 //!
 //! Most of it is methods and operators of [`DeviceCsr`](crate::DeviceCsr), which the other formats
-//! reach through `to_csr()`. This module has the types that go with them. A *plan* keeps the work on
-//! the patterns of a sum, a product or a selection, so that a time step pays only for values.
+//! reach through `to_csr()`. This module has the types that go with them. A *plan* keeps the work
+//! on the patterns of a sum, a product or a selection, so that a time step pays only for values.
 //!
 //! ```
 //! use gpusparse::DeviceCsr;

@@ -1,4 +1,5 @@
-//! Matrices whose every row is a run of one row of another: submatrices, triangles and lists of rows.
+//! Matrices whose every row is a run of one row of another: submatrices, triangles and lists of
+//! rows.
 
 use std::ops::RangeBounds;
 use std::sync::Arc;
@@ -92,7 +93,8 @@ impl<'a, T: Scalar> RowParts<'a, T> {
         ))
     }
 
-    /// The indices and the values. `new_cols` is a table as `kernels/algebra/row_parts.h` describes.
+    /// The indices and the values. `new_cols` is a table as `kernels/algebra/row_parts.h`
+    /// describes.
     pub(super) fn copy(&self, new_cols: Option<&Buffer<u32>>) -> Result<(Buffer<u32>, Buffer<T>)> {
         let ((mut indices, mut values), launch) =
             (self.room()?, self.stream.tiles(self.outline.entries));
@@ -151,8 +153,8 @@ impl<'a, T: Scalar> RowParts<'a, T> {
 }
 
 /// Each method moves values bit for bit, and may fail with
-/// [`Error::OutOfMemory`](crate::Error::OutOfMemory). A [`SelectionPlan`](super::SelectionPlan) repeats
-/// it for new values.
+/// [`Error::OutOfMemory`](crate::Error::OutOfMemory). A [`SelectionPlan`](super::SelectionPlan)
+/// repeats it for new values.
 impl<T: Scalar> DeviceCsr<T> {
     /// The entries in a range of rows and a range of columns.
     ///

@@ -14,7 +14,8 @@ use crate::scalar::Scalar;
 /// A table of new columns may have this many elements for each entry and each listed column.
 const TABLE_ALLOWANCE: usize = 8;
 
-/// The table that gives each of `count` columns its place in `list`, or the smallest that has several.
+/// The table that gives each of `count` columns its place in `list`, or the smallest that has
+/// several.
 fn invert(stream: Stream, list: &IndexList, count: usize) -> Result<Result<Buffer<u32>, usize>> {
     let (mut table, launch) = (Buffer::zeros(stream, count)?, stream.tiles(list.len()));
     // SAFETY: each listed column has a word.
@@ -153,7 +154,8 @@ unsafe fn sorted<T: Scalar>(
 /// The entries whose index is not the mark of a dropped column.
 ///
 /// # Safety
-/// The other indices are inside the outline. Unless they ascend, the result is only fit to be sorted.
+/// The other indices are inside the outline. Unless they ascend, the result is only fit to be
+/// sorted.
 unsafe fn without_dropped<T: Scalar>(
     stream: Stream,
     outline: &Outline,
@@ -170,7 +172,8 @@ unsafe fn without_dropped<T: Scalar>(
     Ok(DeviceCsr::new(pattern, values))
 }
 
-/// The parts with only the listed columns, each once and in order, and the list's places among those.
+/// The parts with only the listed columns, each once and in order, and the list's places among
+/// those.
 fn narrowed<T: Scalar, I: SpIndex>(
     stream: Stream,
     parts: &RowParts<'_, T>,

@@ -14,8 +14,8 @@ use crate::scalar::Scalar;
 
 /// Where each entry of a selection comes from, for selecting again from new values.
 ///
-/// Each constructor plans the method of [`DeviceCsr`] that has its name, and fails as that does. The
-/// results share one pattern. The plan keeps that of the source alive.
+/// Each constructor plans the method of [`DeviceCsr`] that has its name, and fails as that does.
+/// The results share one pattern. The plan keeps that of the source alive.
 ///
 /// ```
 /// use gpusparse::DeviceCsr;
@@ -33,8 +33,8 @@ pub struct SelectionPlan {
     origins: Arc<IndexList>,
 }
 
-/// Runs a selection on a matrix whose values are the bits of their own positions. That takes one call
-/// for each width of positions, since a closure cannot be generic.
+/// Runs a selection on a matrix whose values are the bits of their own positions. That takes one
+/// call for each width of positions, since a closure cannot be generic.
 macro_rules! plan {
     ($a:ident.$($selection:tt)+) => {{
         let (source, stream) = ($a.pattern.clone(), $a.begin("plan")?);

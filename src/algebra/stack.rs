@@ -7,8 +7,8 @@ use crate::primitives::{Outline, TILE};
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
-/// Each method moves values bit for bit. It fails with [`Error::ShapeMismatch`] for neighbours that do
-/// not line up, [`Error::NoOperand`] where no matrix gives a size, [`Error::ShapeTooLarge`],
+/// Each method moves values bit for bit. It fails with [`Error::ShapeMismatch`] for neighbours that
+/// do not line up, [`Error::NoOperand`] where no matrix gives a size, [`Error::ShapeTooLarge`],
 /// [`Error::DeviceMismatch`] and [`Error::OutOfMemory`].
 impl<T: Scalar> DeviceCsr<T> {
     /// The matrices one above the other.
@@ -137,7 +137,8 @@ unsafe fn stack<T: Scalar>(
     Ok(DeviceCsr::new(unsafe { Pattern::new(shape, offsets, indices) }, values))
 }
 
-/// Where each `line` of the grid starts, and where the last ends. Its matrices must agree on a `side`.
+/// Where each `line` of the grid starts, and where the last ends. Its matrices must agree on a
+/// `side`.
 fn starts<'a, T: Scalar>(
     line: &str,
     lines: impl Iterator<Item = impl Iterator<Item = Option<&'a DeviceCsr<T>>>>,

@@ -62,7 +62,8 @@ impl Interleaving {
         Ok(Self { a: a.clone(), b: b.clone(), from_b: (words, starts), kept, intersects })
     }
 
-    /// The result, in the `known` pattern if there is one. That of an operand serves if it is the same.
+    /// The result, in the `known` pattern if there is one. That of an operand serves if it is the
+    /// same.
     fn combine<T: Scalar>(
         &self,
         stream: Stream,
@@ -83,8 +84,8 @@ impl Interleaving {
             marks::Marks { words: self.from_b.0.view(), tile_starts: self.from_b.1.view() };
         let (launch, factors) =
             (stream.groups(tiles + offsets.len().div_ceil(TILE)), Update { alpha, beta });
-        // SAFETY: the marks are those of these patterns, and the outputs have room for the kept entries,
-        // which are in order. An empty array of indices is null.
+        // SAFETY: the marks are those of these patterns, and the outputs have room for the kept
+        // entries, which are in order. An empty array of indices is null.
         unsafe {
             kernel::combine_entries(
                 launch,
@@ -108,14 +109,14 @@ impl Interleaving {
     }
 }
 
-/// Each method fails with [`Error::ShapeMismatch`] or [`Error::DeviceMismatch`] if the matrices differ
-/// in shape or device, and may fail with [`Error::OutOfMemory`].
+/// Each method fails with [`Error::ShapeMismatch`] or [`Error::DeviceMismatch`] if the matrices
+/// differ in shape or device, and may fail with [`Error::OutOfMemory`].
 impl<T: Scalar> DeviceCsr<T> {
     /// `alpha * a + beta * b`. `&a + &b` and `&a - &b` are the same, but panic on an error.
     ///
     /// The result has the union of the patterns. Zeros stay, also those that cancel, so a pattern
-    /// never depends on values. As in BLAS, the values of a matrix whose factor is 0 are not read. A
-    /// [`SumPlan`] repeats it for new values.
+    /// never depends on values. As in BLAS, the values of a matrix whose factor is 0 are not read.
+    /// A [`SumPlan`] repeats it for new values.
     ///
     /// ```
     /// use gpusparse::DeviceCsr;
@@ -137,8 +138,9 @@ impl<T: Scalar> DeviceCsr<T> {
         union.combine(stream, (alpha, &a.values), (beta, &b.values), None)
     }
 
-    /// `self = a * x + b * self`, with the pattern of [`linear_combination`](Self::linear_combination).
-    /// `self += &x` and `self -= &x` are the same, but panic on an error.
+    /// `self = a * x + b * self`, with the pattern of
+    /// [`linear_combination`](Self::linear_combination). `self += &x` and `self -= &x` are the
+    /// same, but panic on an error.
     pub fn axpby(&mut self, a: T, x: &Self, b: T) -> Result<()> {
         Self::linear_combination(b, self, a, x).map(|sum| *self = sum)
     }
@@ -172,8 +174,8 @@ operators!(DeviceCsr);
 
 /// The pattern of a sum, for adding again with new values or factors.
 ///
-/// It gives what [`DeviceCsr::linear_combination`] gives, and its results share one pattern. It keeps
-/// the patterns of both terms alive. The [module's example](super) shows it at work.
+/// It gives what [`DeviceCsr::linear_combination`] gives, and its results share one pattern. It
+/// keeps the patterns of both terms alive. The [module's example](super) shows it at work.
 #[derive(Clone)]
 pub struct SumPlan {
     sum: Arc<Pattern>,

@@ -4,8 +4,8 @@ use crate::error::{Result, or_panic};
 use crate::formats::DeviceCsr;
 use crate::scalar::Scalar;
 
-/// As in sprs, a stored zero differs from no entry, and NaN equals nothing: `compress(0.0)` removes the
-/// zeros first. Each method may fail with [`Error::OutOfMemory`](crate::Error::OutOfMemory).
+/// As in sprs, a stored zero differs from no entry, and NaN equals nothing: `compress(0.0)` removes
+/// the zeros first. Each method may fail with [`Error::OutOfMemory`](crate::Error::OutOfMemory).
 ///
 /// ```
 /// use gpusparse::DeviceCsr;
@@ -16,7 +16,8 @@ use crate::scalar::Scalar;
 /// # Ok::<(), gpusparse::Error>(())
 /// ```
 impl<T: Scalar> DeviceCsr<T> {
-    /// Whether both have the same shape, pattern and values. `==` is the same, but panics on an error.
+    /// Whether both have the same shape, pattern and values. `==` is the same, but panics on an
+    /// error.
     ///
     /// # Errors
     /// [`Error::DeviceMismatch`](crate::Error::DeviceMismatch).

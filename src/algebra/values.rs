@@ -5,8 +5,8 @@ use crate::error::{Error, Result};
 use crate::formats::{DeviceCsr, DeviceVector};
 use crate::scalar::Scalar;
 
-/// A result shares this matrix's pattern, and a change leaves its clones as they were. Each method may
-/// fail with [`Error::OutOfMemory`].
+/// A result shares this matrix's pattern, and a change leaves its clones as they were. Each method
+/// may fail with [`Error::OutOfMemory`].
 impl<T: Scalar> DeviceCsr<T> {
     /// The stored values, in CSR order. Nothing is copied until one of the two is changed.
     ///

@@ -20,7 +20,8 @@ const ENTRIES_TO_A_SAMPLE: usize = 256;
 /// A candidate is counted exactly only if it promises to save more than this part of the bytes.
 const WORTH_COUNTING: u128 = 100;
 
-/// As many samples from a `range` as cost little beside a pass over the `entries`, and no more than those.
+/// As many samples from a `range` as cost little beside a pass over the `entries`, and no more than
+/// those.
 pub(super) fn sample_size(entries: usize, range: RangeInclusive<usize>) -> usize {
     (entries / ENTRIES_TO_A_SAMPLE).clamp(*range.start(), *range.end()).min(entries)
 }

@@ -91,7 +91,8 @@ impl<'a> CountedBlocks<'a> {
     }
 }
 
-/// Searching is quick where blocks are short, or full enough that the nearest row ends most searches.
+/// Searching is quick where blocks are short, or full enough that the nearest row ends most
+/// searches.
 fn is_faster_to_sort(stream: Stream, csr: &Pattern, block: BlockShape) -> Result<bool> {
     let (height, tuning) = (block.rows().min(csr.rows()), stream.tuning());
     if height <= tuning.always_searched_rows || height > MOST_SEARCHED_ROWS {

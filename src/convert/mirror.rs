@@ -16,7 +16,8 @@ const SAMPLES: RangeInclusive<usize> = 512..=4096;
 const COSTLY_PART: usize = 2;
 
 impl<T: Scalar> DeviceCsr<T> {
-    /// The values of the transpose, if that has this pattern and a sample finds them cheap to look up.
+    /// The values of the transpose, if that has this pattern and a sample finds them cheap to look
+    /// up.
     pub(super) fn mirrored(&self, stream: Stream) -> Result<Option<Buffer<T>>> {
         let (csr, (rows, cols)) = (&*self.pattern, self.shape());
         if rows != cols || self.nnz() == 0 {

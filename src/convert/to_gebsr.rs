@@ -29,7 +29,8 @@ impl<T: Scalar> DeviceCsr<T> {
         self.convert(stream, estimates.smallest()?, |pattern| pattern)
     }
 
-    /// Converts to blocks of a given shape, such as `(3, 2)` or `BlockShape::new(3, 2).col_major()`.
+    /// Converts to blocks of a given shape, such as `(3, 2)` or
+    /// `BlockShape::new(3, 2).col_major()`.
     ///
     /// ```
     /// use gpusparse::{BlockShape, DeviceCsr, IndexBase};

@@ -39,7 +39,8 @@ impl Coordinates {
             Records::new(cols, rows, values).start_sort(stream, shape.1)?.finish(stream)?;
         let Sorted { keys: rows, others: cols, values } = by_col.sort_by_others(stream, shape.0)?;
         let triplets = rows.len();
-        // SAFETY: there is a mark per triplet. They are sorted, and the duplicates are dropped next.
+        // SAFETY: there is a mark per triplet. They are sorted, and the duplicates are dropped
+        // next.
         let (firsts, mut pattern) = unsafe {
             let firsts = Marks::set(stream, triplets, |launch, firsts| {
                 kernel::mark_distinct(launch, &rows, &cols, triplets, firsts)
@@ -203,7 +204,8 @@ impl fmt::Debug for Assembly {
 }
 
 impl Offsets {
-    /// The positions from 0 to `len`. Moved along with some entries, they tell where each came from.
+    /// The positions from 0 to `len`. Moved along with some entries, they tell where each came
+    /// from.
     pub(crate) fn counting(stream: Stream, len: usize) -> Result<Self> {
         let mut positions = Self::new(stream, len, len)?;
         // SAFETY: the tiles cover the positions.

@@ -31,8 +31,8 @@ fn sum_of_shares<T: Scalar>(
 }
 
 /// Each product has the same bits on every run on one device. It fails with
-/// [`Error::SizeMismatch`], [`Error::ShapeMismatch`] or [`Error::DeviceMismatch`] if the operands do
-/// not fit together, and may fail with [`Error::OutOfMemory`].
+/// [`Error::SizeMismatch`], [`Error::ShapeMismatch`] or [`Error::DeviceMismatch`] if the operands
+/// do not fit together, and may fail with [`Error::OutOfMemory`].
 ///
 /// ```
 /// use gpusparse::{DeviceMatrix, DeviceVector};

@@ -74,13 +74,14 @@ impl<T: Scalar> DeviceVector<T> {
         self.map("axpby", &[x], Map::Axpby { a, other: x.values.view(), b })
     }
 
-    /// `alpha * x + beta * y`, in a new vector. `&x + &y` and `&x - &y` are the same, but panic on an
-    /// error.
+    /// `alpha * x + beta * y`, in a new vector. `&x + &y` and `&x - &y` are the same, but panic on
+    /// an error.
     pub fn linear_combination(alpha: T, x: &Self, beta: T, y: &Self) -> Result<Self> {
         x.mapped("linear_combination", &[y], Map::axpby(beta, &y.values, alpha))
     }
 
-    /// `factor * self`, in a new vector. `&x * factor` and `-&x` are the same, but panic on an error.
+    /// `factor * self`, in a new vector. `&x * factor` and `-&x` are the same, but panic on an
+    /// error.
     pub fn scaled(&self, factor: T) -> Result<Self> {
         self.mapped("scaled", &[], Map::scale(factor))
     }

@@ -14,8 +14,8 @@ use crate::runtime::Device;
 use crate::scalar::Scalar;
 
 impl<T: Scalar> DistributedCsr<T> {
-    /// From each rank's `own_rows`, which have all the columns of the whole. They follow those of the
-    /// rank before, and there may be any number of them.
+    /// From each rank's `own_rows`, which have all the columns of the whole. They follow those of
+    /// the rank before, and there may be any number of them.
     pub fn upload<I: SpIndex, P: SpIndex>(
         communicator: &impl Communicator,
         own_rows: &CsMatI<T, I, P>,

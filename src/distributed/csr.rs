@@ -15,11 +15,11 @@ use crate::solve::Solver;
 
 /// A sparse matrix of which each rank has consecutive rows on its device.
 ///
-/// Global indices have 64 bits. Only a rank's own rows, and the columns that they use, must be below
-/// 2^31 in number. A square matrix shares out its columns as its rows, and any other evenly.
+/// Global indices have 64 bits. Only a rank's own rows, and the columns that they use, must be
+/// below 2^31 in number. A square matrix shares out its columns as its rows, and any other evenly.
 ///
-/// Every method that returns a `Result` is collective. It fails as its twin on one device does, but with
-/// more than one rank the error is an [`Error::OnRank`].
+/// Every method that returns a `Result` is collective. It fails as its twin on one device does, but
+/// with more than one rank the error is an [`Error::OnRank`].
 #[derive(Clone)]
 pub struct DistributedCsr<T> {
     pub(super) rows: Shares,
@@ -64,8 +64,8 @@ impl<T: Scalar> DistributedCsr<T> {
         self.split.own.format()
     }
 
-    /// `y = alpha * A * x + beta * y`. Elements travel only to the ranks that use them. All ranks then
-    /// agree that it worked. If it did not, `y` may have changed.
+    /// `y = alpha * A * x + beta * y`. Elements travel only to the ranks that use them. All ranks
+    /// then agree that it worked. If it did not, `y` may have changed.
     pub fn spmv(
         &self,
         alpha: T,
@@ -102,15 +102,16 @@ impl<T: Scalar> DistributedCsr<T> {
         Solver::new(self)?.solve(b, &mut x).map(|_| x)
     }
 
-    /// Gives `work` the entries in this rank's own rows and columns, and fails on all ranks if it does on one.
-    /// That makes a preconditioner that works rank by rank: `a.on_each_rank(Ilu0::new)`. Its errors
-    /// count rows from the rank's first.
+    /// Gives `work` the entries in this rank's own rows and columns, and fails on all ranks if it
+    /// does on one. That makes a preconditioner that works rank by rank:
+    /// `a.on_each_rank(Ilu0::new)`. Its errors count rows from the rank's first.
     pub fn on_each_rank<R>(&self, work: impl FnOnce(&DeviceCsr<T>) -> Result<R>) -> Result<R> {
         self.rows.ranks.together(|| work(&self.part.own()?))
     }
 
-    /// Takes the values of `other`, which is shared out alike, and whose entries must all be in this
-    /// matrix's pattern. An entry that `other` lacks becomes 0. On an error, every rank keeps the old values.
+    /// Takes the values of `other`, which is shared out alike, and whose entries must all be in
+    /// this matrix's pattern. An entry that `other` lacks becomes 0. On an error, every rank keeps
+    /// the old values.
     pub fn refresh(&mut self, other: &Self) -> Result<()> {
         self.renew(|| Ok(other.part.clone()))
     }

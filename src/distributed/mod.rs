@@ -1,9 +1,9 @@
 //! Matrices, products and solves across MPI ranks.
 //!
 //! Each rank has consecutive rows on its own device. The caller starts and ends MPI, and gives the
-//! communicator. A call is *collective* unless it only reads a size or a rank's own part: all ranks must
-//! make it, in the same order, from the thread that gave the communicator. A fault on one is the same
-//! [`Error::OnRank`](crate::Error::OnRank) on all.
+//! communicator. A call is *collective* unless it only reads a size or a rank's own part: all ranks
+//! must make it, in the same order, from the thread that gave the communicator. A fault on one is
+//! the same [`Error::OnRank`](crate::Error::OnRank) on all.
 //!
 //! ```no_run
 //! use gpusparse::distributed::mpi::traits::Communicator;

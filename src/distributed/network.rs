@@ -1,8 +1,9 @@
 //! The ranks' network, on MPI.
 //!
-//! Every collective step starts with a *roll call*, in which each rank says whether it has failed. A rank
-//! that fails goes to the next roll call at once, and sends an *alarm* to the others, in case they are
-//! waiting for its messages. So all meet there, learn the error, and drain what is still on its way.
+//! Every collective step starts with a *roll call*, in which each rank says whether it has failed.
+//! A rank that fails goes to the next roll call at once, and sends an *alarm* to the others, in
+//! case they are waiting for its messages. So all meet there, learn the error, and drain what is
+//! still on its way.
 
 use std::cell::{Cell, RefCell};
 use std::thread::{self, ThreadId};
@@ -19,8 +20,8 @@ use crate::runtime::Device;
 
 const DATA: Tag = 0;
 const ALARM: Tag = 1;
-/// A rank's answer in a roll call: whether it has failed, how many words it has, and those if they fit.
-/// A Krylov method's sums do.
+/// A rank's answer in a roll call: whether it has failed, how many words it has, and those if they
+/// fit. A Krylov method's sums do.
 const ANSWER_WORDS: usize = 8;
 const HEAD_WORDS: usize = 2;
 
@@ -37,8 +38,8 @@ pub struct Traffic {
 }
 
 struct Mpi {
-    /// A duplicate of the caller's, so that their messages never meet. It lasts until MPI ends, since
-    /// freeing it would be a collective call in a destructor.
+    /// A duplicate of the caller's, so that their messages never meet. It lasts until MPI ends,
+    /// since freeing it would be a collective call in a destructor.
     communicator: SimpleCommunicator,
     rank: usize,
     size: usize,
@@ -52,7 +53,8 @@ struct Mpi {
     failures: Cell<usize>,
 }
 
-// SAFETY: other threads only read the numbers that never change. `check_usable` comes before all else.
+// SAFETY: other threads only read the numbers that never change. `check_usable` comes before all
+// else.
 unsafe impl Sync for Mpi {}
 
 thread_local! {
@@ -95,8 +97,9 @@ pub(super) fn on_ranks<R>(
     ranks.together(|| work(ranks, Device::in_turn(network.local_rank)?))
 }
 
-/// This rank's device: the one that `GPUSPARSE_DEVICE` names, or else the ranks of a machine take its
-/// discrete GPUs in turn. It also becomes [`Device::current`], unless that was chosen before. The call is collective.
+/// This rank's device: the one that `GPUSPARSE_DEVICE` names, or else the ranks of a machine take
+/// its discrete GPUs in turn. It also becomes [`Device::current`], unless that was chosen before.
+/// The call is collective.
 ///
 /// # Errors
 /// As [`Device::current`], on any rank.

@@ -14,7 +14,8 @@ use crate::formats::{
 use crate::product::{MixedPrecision, Optimized};
 use crate::scalar::Scalar;
 
-/// Implements traits of one method each, for vectors of `f32` and of `f64`. `T` stands for that type.
+/// Implements traits of one method each, for vectors of `f32` and of `f64`. `T` stands for that
+/// type.
 macro_rules! for_real_vectors {
     ($($trait:ty { fn $method:ident $parameters:tt -> $output:ty = $result:expr })*) => {
         for_real_vectors!(@for f32 $(, $trait, $method, $parameters, $output, $result)*);
@@ -44,8 +45,8 @@ for_real_vectors! {
     ArgminMul<T, Self> { fn mul(&self, factor: &T) -> Self = self.scaled(*factor) }
     ArgminDiv<T, Self> { fn div(&self, divisor: &T) -> Self = self.divided(*divisor) }
 
-    // One pass each. With `ArgminMul` for a scalar on the left, which no solver asks for, argmin-math
-    // would impose its own two, of two passes each.
+    // One pass each. With `ArgminMul` for a scalar on the left, which no solver asks for,
+    // argmin-math would impose its own two, of two passes each.
     ArgminScaledAdd<Self, T, Self> {
         fn scaled_add(&self, factor: &T, x: &Self) -> Self = self.plus_multiple(*factor, x)
     }

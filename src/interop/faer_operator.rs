@@ -81,7 +81,8 @@ for_each_format! {
     }
 }
 
-/// A matrix together with its conjugate transpose: a [`BiLinOp`], as faer's LSMR and partial SVD need.
+/// A matrix together with its conjugate transpose: a [`BiLinOp`], as faer's LSMR and partial SVD
+/// need.
 ///
 /// It keeps the values that the matrix had in [`new`](Self::new). Its products move their operands,
 /// and panic, as those of a [`DeviceCsr`] that is used as a [`LinOp`].

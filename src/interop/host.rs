@@ -65,9 +65,9 @@ for_each_format! {
 }
 
 impl<T: Scalar> DeviceCsr<T> {
-    /// Takes the values of a host matrix in any form that [`upload`](Self::upload) takes. Its entries
-    /// must all be in this matrix's pattern, and one that it lacks becomes 0. Clones keep the old
-    /// values.
+    /// Takes the values of a host matrix in any form that [`upload`](Self::upload) takes. Its
+    /// entries must all be in this matrix's pattern, and one that it lacks becomes 0. Clones keep
+    /// the old values.
     ///
     /// The matrix keeps its pattern, with what earlier operations have derived from it.
     ///

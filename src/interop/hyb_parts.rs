@@ -164,7 +164,8 @@ impl<T: Scalar> DeviceHyb<T> {
     }
 
     /// Checks the arrays and copies them to [`Device::current`]. A row's leftmost entries must be
-    /// in ELL, before any padding. Within each part they may be unsorted, and duplicates are summed.
+    /// in ELL, before any padding. Within each part they may be unsorted, and duplicates are
+    /// summed.
     ///
     /// # Errors
     /// [`Error::InvalidMatrix`](crate::Error::InvalidMatrix) names the first broken rule. Also if

@@ -40,7 +40,8 @@ impl<T: Scalar> DeviceVector<T> {
 }
 
 impl<T: Scalar> DeviceMatrix<T> {
-    /// Copies an array or a view in any memory order to [`Device::current`](crate::Device::current).
+    /// Copies an array or a view in any memory order to
+    /// [`Device::current`](crate::Device::current).
     ///
     /// # Errors
     /// As [`upload`](Self::upload).

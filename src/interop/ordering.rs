@@ -18,7 +18,8 @@ impl<T: Scalar> DeviceCsr<T> {
     /// sprs's reverse Cuthill-McKee order of the pattern of `A + A^T`, stored zeros included.
     /// [`permute`](Self::permute) with it gathers the entries near the diagonal.
     ///
-    /// The pattern is downloaded, and one thread of the host orders it. The values stay on the device.
+    /// The pattern is downloaded, and one thread of the host orders it. The values stay on the
+    /// device.
     ///
     /// ```
     /// use gpusparse::DeviceCsr;
@@ -41,8 +42,8 @@ impl<T: Scalar> DeviceCsr<T> {
         // sprs would abort where this gives an error.
         drop(reserve::<VertexScratch>(side)?);
 
-        // sprs scans every vertex of its graph for each connected component, which takes minutes where
-        // there are a million. So it gets one component at a time, and the order is the same.
+        // sprs scans every vertex of its graph for each connected component, which takes minutes
+        // where there are a million. So it gets one component at a time, and the order is the same.
         let components = cuthill_mckee_custom(graph.view(), InTurn(0), order::Reversed::new());
         let mut vertices = components.perm.vec();
         for bounds in components.connected_parts.windows(2) {

@@ -106,8 +106,8 @@ impl<T: Scalar> DeviceCsr<T> {
         Ok(CsrParts { shape: self.shape(), base, row_offsets, col_indices, values })
     }
 
-    /// Checks the arrays and copies them to [`Device::current`]. Unsorted rows are sorted, and their
-    /// duplicates summed.
+    /// Checks the arrays and copies them to [`Device::current`]. Unsorted rows are sorted, and
+    /// their duplicates summed.
     ///
     /// # Errors
     /// [`Error::InvalidMatrix`](crate::Error::InvalidMatrix) names the first broken rule. Also if
@@ -145,8 +145,8 @@ impl<T: Scalar> DeviceGebsr<T> {
         Ok(GebsrParts { shape, base, block, row_offsets, col_indices, values })
     }
 
-    /// Checks the arrays and copies them to [`Device::current`]. Unsorted block rows are sorted, and
-    /// their duplicates summed.
+    /// Checks the arrays and copies them to [`Device::current`]. Unsorted block rows are sorted,
+    /// and their duplicates summed.
     ///
     /// # Errors
     /// As [`DeviceCsr::from_parts`], and for a side of 0 or a non-zero outside the true shape.

@@ -42,7 +42,8 @@ pub struct RawCsr<T> {
     pub values: *const T,
 }
 
-/// The device arrays of a [`DeviceGebsr`], laid out like zero-based [`GebsrParts`](crate::GebsrParts).
+/// The device arrays of a [`DeviceGebsr`], laid out like zero-based
+/// [`GebsrParts`](crate::GebsrParts).
 #[derive(Clone, Copy, Debug)]
 pub struct RawGebsr<T> {
     /// The true rows and columns.
@@ -115,7 +116,8 @@ impl<T: Scalar> DeviceCsr<T> {
     /// Work that is queued on this thread's [`Device::stream_handle`] may use them at once, and the
     /// matrix may be dropped or changed while that work is still queued. Work on any other stream
     /// needs [`Device::synchronize`] before it, and [`Device::wait_for_stream`] after it. Once the
-    /// matrix is dropped or changed, no new work may use them. An empty array's pointer may be null.
+    /// matrix is dropped or changed, no new work may use them. An empty array's pointer may be
+    /// null.
     ///
     /// # Errors
     /// If the device was lost.
@@ -133,8 +135,8 @@ impl<T: Scalar> DeviceCsr<T> {
     /// A matrix that uses a caller's device arrays, and never writes them: a change goes to a copy.
     ///
     /// It waits for the work that is on `stream` now, and checks the offsets and indices on the
-    /// device. Unsorted rows are sorted into a copy. `owner` is dropped once nothing uses the arrays
-    /// any more: results may share them, so that can be long after this matrix is gone.
+    /// device. Unsorted rows are sorted into a copy. `owner` is dropped once nothing uses the
+    /// arrays any more: results may share them, so that can be long after this matrix is gone.
     ///
     /// # Safety
     /// - Each pointer is to as many elements on `device` as [`RawCsr`] states. On NVIDIA they belong
@@ -222,8 +224,9 @@ impl<T: Scalar> DeviceVector<T> {
         lend(self.begin("as_ptr")?, &self.values)
     }
 
-    /// The device pointer, for reading and writing, on the terms of [`DeviceCsr::as_raw`]. Queue the
-    /// writes before the vector is next used or cloned. Storage that a clone shares is copied first.
+    /// The device pointer, for reading and writing, on the terms of [`DeviceCsr::as_raw`]. Queue
+    /// the writes before the vector is next used or cloned. Storage that a clone shares is copied
+    /// first.
     ///
     /// # Errors
     /// If the device was lost, or there is no memory for that copy.
@@ -235,16 +238,16 @@ impl<T: Scalar> DeviceVector<T> {
         Ok(address.pointer())
     }
 
-    /// A vector that reads and writes a caller's device array, once the work that is on `stream` now
-    /// has run. A change made while a clone exists goes to a copy, and not to the array.
+    /// A vector that reads and writes a caller's device array, once the work that is on `stream`
+    /// now has run. A change made while a clone exists goes to a copy, and not to the array.
     ///
     /// # Safety
     /// As [`DeviceCsr::from_raw`], for `len` elements at `pointer`. Other work may read them only
     /// after [`Device::synchronize`], or on [`Device::stream_handle`].
     ///
     /// # Errors
-    /// [`Error::InvalidMatrix`](crate::Error::InvalidMatrix) for a null pointer, or on a GPU for one
-    /// that is not 16-byte aligned.
+    /// [`Error::InvalidMatrix`](crate::Error::InvalidMatrix) for a null pointer, or on a GPU for
+    /// one that is not 16-byte aligned.
     pub unsafe fn from_raw(
         device: &Device,
         pointer: *mut T,

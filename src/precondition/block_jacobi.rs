@@ -40,12 +40,12 @@ pub struct BlockJacobi<T: Scalar> {
 }
 
 impl<T: Scalar> BlockJacobi<T> {
-    /// With the square blocks in which [`to_gebsr`](DeviceCsr::to_gebsr) expects to store `a` in the
-    /// fewest bytes. For a matrix with no block structure, their size is 1.
+    /// With the square blocks in which [`to_gebsr`](DeviceCsr::to_gebsr) expects to store `a` in
+    /// the fewest bytes. For a matrix with no block structure, their size is 1.
     ///
     /// # Errors
-    /// [`Error::NotSquare`], [`Error::OutOfMemory`], and [`Error::BadPivot`] with a row of the first
-    /// block in which elimination with row exchanges meets 0, infinity or NaN.
+    /// [`Error::NotSquare`], [`Error::OutOfMemory`], and [`Error::BadPivot`] with a row of the
+    /// first block in which elimination with row exchanges meets 0, infinity or NaN.
     pub fn new(a: &DeviceCsr<T>) -> Result<Self> {
         let estimates = BlockEstimates::glance(a.begin(OPERATION)?, &a.pattern, size_of::<T>())?;
         Self::with_size(a, estimates.node_size(LARGEST_BLOCK))

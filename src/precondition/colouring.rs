@@ -14,8 +14,9 @@ pub(super) struct Colouring {
 }
 
 impl Colouring {
-    /// Greedy, in the rows' own order. That finds the two colours of a five- or seven-point stencil,
-    /// which a random order would miss. Rows are neighbours by the entries below the diagonal.
+    /// Greedy, in the rows' own order. That finds the two colours of a five- or seven-point
+    /// stencil, which a random order would miss. Rows are neighbours by the entries below the
+    /// diagonal.
     pub(super) fn of<T: Scalar>(stream: Stream, a: &DeviceCsr<T>) -> Result<Self> {
         let (triangle, _) = Triangle::of(stream, &a.pattern, Side::Lower)?;
         let (count, (launch, mut marks)) =

@@ -165,8 +165,8 @@ impl Analysis {
     }
 }
 
-/// The elements of `from`, in the order of the colouring, at the entries of a pattern. Of a Hermitian
-/// matrix, only the lower triangle is read.
+/// The elements of `from`, in the order of the colouring, at the entries of a pattern. Of a
+/// Hermitian matrix, only the lower triangle is read.
 pub(super) fn look_up<T: Scalar>(
     stream: Stream,
     pattern: &Arc<Pattern>,

@@ -19,8 +19,8 @@ use crate::scalar::Scalar;
 
 const OPERATION: &str = "IC(0)";
 
-/// Each failure doubles the shift, as in Lin and Moré's method. A positive definite matrix needs less
-/// than its longest row has entries, so the limit only ends the search on others.
+/// Each failure doubles the shift, as in Lin and Moré's method. A positive definite matrix needs
+/// less than its longest row has entries, so the limit only ends the search on others.
 const FIRST_SHIFT: f64 = 1e-3;
 const LARGEST_SHIFT: f64 = 1e12;
 
@@ -65,7 +65,8 @@ impl<T: Scalar> Ic0<T> {
     }
 
     /// Factors `a` in an [`order`](Self::order) that gives few [`levels`](Self::levels). On a GPU
-    /// that is quicker to apply, but a solver tends to need more iterations. Vectors keep their order.
+    /// that is quicker to apply, but a solver tends to need more iterations. Vectors keep their
+    /// order.
     ///
     /// # Errors
     /// As [`new`](Self::new).
@@ -81,8 +82,8 @@ impl<T: Scalar> Ic0<T> {
         Self::factor_shifted(stream, analysis.into(), a)
     }
 
-    /// Factors a matrix whose entries fit the first one's pattern, without a new analysis. The shift
-    /// is found anew.
+    /// Factors a matrix whose entries fit the first one's pattern, without a new analysis. The
+    /// shift is found anew.
     ///
     /// # Errors
     /// As [`new`](Self::new) and [`DeviceCsr::refresh`]. They leave the old factor.
@@ -119,7 +120,8 @@ impl<T: Scalar> Ic0<T> {
         let given = analysis.take(stream, Kind::Cholesky, a)?;
         let (least_part, mut shift) = (ROUNDINGS * T::Real::epsilon().into(), 0.0);
         let (factor, inverses) = loop {
-            // SAFETY: the analysis gives the arguments, for a lower triangle with its whole diagonal.
+            // SAFETY: the analysis gives the arguments, for a lower triangle with its whole
+            // diagonal.
             let (factor, roots) =
                 analysis.factor(stream, &given, |launch, slices, all| unsafe {
                     factor_cholesky(launch, slices, all, 1.0 + shift, least_part)

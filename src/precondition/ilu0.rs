@@ -17,8 +17,8 @@ use crate::scalar::Scalar;
 
 const OPERATION: &str = "ILU(0)";
 
-/// ILU(0): triangles `L` and `U` in the pattern of a matrix, whose product equals it at every stored
-/// entry. Diagonal entries that the matrix lacks are added as 0. No rows are exchanged.
+/// ILU(0): triangles `L` and `U` in the pattern of a matrix, whose product equals it at every
+/// stored entry. Diagonal entries that the matrix lacks are added as 0. No rows are exchanged.
 ///
 /// ```
 /// use gpusparse::precondition::Ilu0;
@@ -51,7 +51,8 @@ impl<T: Scalar> Ilu0<T> {
     }
 
     /// Factors `a` in an [`order`](Self::order) that gives few [`levels`](Self::levels). On a GPU
-    /// that is quicker to apply, but a solver tends to need more iterations. Vectors keep their order.
+    /// that is quicker to apply, but a solver tends to need more iterations. Vectors keep their
+    /// order.
     ///
     /// # Errors
     /// As [`new`](Self::new).
@@ -73,7 +74,8 @@ impl<T: Scalar> Ilu0<T> {
         Self::factor(self.both.begin(OPERATION)?, self.analysis.clone(), a).map(|new| *self = new)
     }
 
-    /// `L`, with its ones, and `U`. They are the factors of `a.permute(&order)` if there is an order.
+    /// `L`, with its ones, and `U`. They are the factors of `a.permute(&order)` if there is an
+    /// order.
     ///
     /// # Errors
     /// [`OutOfMemory`](crate::Error::OutOfMemory).

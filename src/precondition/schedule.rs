@@ -1,4 +1,5 @@
-//! The order in which a triangle's rows are worked on. `kernels/precondition/slices.h` has the terms.
+//! The order in which a triangle's rows are worked on. `kernels/precondition/slices.h` has the
+//! terms.
 
 use super::triangle::{Marks, Triangle};
 use crate::error::Result;

@@ -86,7 +86,8 @@ pub(super) fn ticket_takers(stream: Stream, threads: usize, most: usize) -> Laun
     stream.groups(most.min(if tuning.is_serial() { 1 } else { tuning.resident_groups(threads) }))
 }
 
-/// The zeros for so many awaited `words`, and for their counter. A device that never waits gets none.
+/// The zeros for so many awaited `words`, and for their counter. A device that never waits gets
+/// none.
 pub(super) fn awaited_words(stream: Stream, words: usize) -> usize {
     if stream.tuning().is_serial() { 0 } else { words + COUNTER_WORDS }
 }

@@ -53,8 +53,8 @@ impl<T: Scalar> Triangular<T> {
     /// The entries on the diagonal and below it.
     ///
     /// # Errors
-    /// [`Error::NotSquare`], [`Error::OutOfMemory`], and [`Error::BadPivot`] for the first row whose
-    /// diagonal entry is missing, 0, infinite or NaN.
+    /// [`Error::NotSquare`], [`Error::OutOfMemory`], and [`Error::BadPivot`] for the first row
+    /// whose diagonal entry is missing, 0, infinite or NaN.
     pub fn lower(a: &DeviceCsr<T>) -> Result<Self> {
         Self::analyse(a, Side::Lower, false)
     }
@@ -151,7 +151,8 @@ impl<T: Scalar> Triangular<T> {
         let mut scales = inverses.map(|it| Buffer::new(stream, it.len())).transpose()?;
         let launch = slice_tiles(stream, slices.count);
         let new_scales = scales.as_mut().map(Buffer::view_mut).unwrap_or_default();
-        // SAFETY: each entry and each slot has a value, and each row has both or neither of the rest.
+        // SAFETY: each entry and each slot has a value, and each row has both or neither of the
+        // rest.
         unsafe {
             kernel::fill_values(launch, triangle, slices, values, inverses, &mut slots, new_scales)
         }?;

@@ -90,7 +90,8 @@ impl Marks {
         Ok(offsets)
     }
 
-    /// A mark for each run of `run` entries that has one here. The kernel is that for values of `T`.
+    /// A mark for each run of `run` entries that has one here. The kernel is that for values of
+    /// `T`.
     pub(crate) fn of_runs<T: Pod>(&self, stream: Stream, run: usize) -> Result<Self> {
         let runs = self.len / run;
         // SAFETY: these marks cover every run.

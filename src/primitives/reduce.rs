@@ -11,7 +11,8 @@ pub(crate) struct Stretches {
 }
 
 impl Stretches {
-    /// Enough to fill the device twice over, which is few enough for one group to join their totals.
+    /// Enough to fill the device twice over, which is few enough for one group to join their
+    /// totals.
     pub(crate) fn cover(stream: Stream, elements: usize, group_threads: usize) -> Self {
         Self::at_most(2 * stream.tuning().resident_groups(group_threads), elements)
     }

@@ -33,7 +33,8 @@ pub(super) fn tile_starts(
             let mut sums = Buffer::new(stream, if stretches > 1 { stretches } else { 0 })?;
             let starts = starts.insert(Buffer::new(stream, tiles + 1)?);
             let launch = stream.groups(sums.len());
-            // SAFETY: each stretch has a sum unless it is alone, and `starts` is one longer than `counts`.
+            // SAFETY: each stretch has a sum unless it is alone, and `starts` is one longer than
+            // `counts`.
             unsafe {
                 let of_stretches = GroupCounts { counts: sums.view_mut(), mailbox };
                 kernel::sum_stretches(launch, &counts, tiles, stretch, of_stretches)?;

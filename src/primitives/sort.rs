@@ -9,7 +9,8 @@ use crate::kernels::primitives::histogram::Digit;
 use crate::kernels::primitives::{digits, sort as kernel};
 use crate::runtime::{Buffer, Instance, Stream};
 
-/// Where a pass scatters over all the records, a wider digit costs more than the pass that it saves.
+/// Where a pass scatters over all the records, a wider digit costs more than the pass that it
+/// saves.
 const SCATTERING_BITS: usize = 8;
 
 /// What sorting so many `records` launches.
@@ -19,8 +20,9 @@ pub(crate) fn sort_programs<T: Pod>(stream: Stream, records: usize) -> [Instance
 
 impl Digit {
     /// The fewest digits of at most `most_bits` that cover keys up to `largest`, from the lowest.
-    /// There is at least one. A pass costs more the more digits a tile holds, and in a banded matrix
-    /// it holds few of the top one. So that one is full, and the others share the remaining bits.
+    /// There is at least one. A pass costs more the more digits a tile holds, and in a banded
+    /// matrix it holds few of the top one. So that one is full, and the others share the remaining
+    /// bits.
     pub(super) fn cover(largest: u64, most_bits: usize) -> impl DoubleEndedIterator<Item = Self> {
         let most_bits = most_bits as u32;
         let key_bits = largest.max(1).ilog2() + 1;

@@ -59,7 +59,8 @@ impl Cuts {
     ) -> Result<Arc<Self>> {
         let [rows, cols, patches_across] =
             [tiling.rows.value, tiling.cols, tiling.patches_across].map(|it| it as usize);
-        // A span has at most a tile of strips. A line has no more terms, which keeps its sum accurate.
+        // A span has at most a tile of strips. A line has no more terms, which keeps its sum
+        // accurate.
         let whole_blocks = (TILE / rows.max(cols)).min(SPAN_ELEMENTS / (rows * cols));
         let capacity = if patches_across > 1 { 1 } else { whole_blocks.max(1) };
         pattern.derived().get_or_make(Spacing { capacity, patches_across }, || {

@@ -10,8 +10,8 @@ use crate::runtime::{Device, Stream};
 use crate::scalar::Scalar;
 
 /// An [`Operator`](crate::Operator) on vectors of `T`, whose matrix is stored in single precision.
-/// The sums are in `T`. It reads fewer bytes, so it is faster where the matrix need not be exact, as
-/// in a preconditioner.
+/// The sums are in `T`. It reads fewer bytes, so it is faster where the matrix need not be exact,
+/// as in a preconditioner.
 ///
 /// ```
 /// use gpusparse::algebra::MixedPrecision;

@@ -1,7 +1,8 @@
 //! Choosing the format that multiplies fastest.
 //!
 //! A product is as fast as the matrix is small, so the choice is by bytes, and then by what
-//! helps the gathers from `x`. No format here multiplies `x` by anything but the matrix's own entries.
+//! helps the gathers from `x`. No format here multiplies `x` by anything but the matrix's own
+//! entries.
 
 use super::optimized::{Aid, Optimized, Storage};
 use super::short_csr::{SAVED_BYTES, ShortIndices};
@@ -27,10 +28,11 @@ const LEAST_MEAN_BLOCK_ROW: usize = 2;
 impl<T: Scalar> DeviceCsr<T> {
     /// An [`Operator`](crate::Operator) in whichever format multiplies this matrix fastest.
     ///
-    /// The choice follows from the pattern and the device, and not from timing, so it is the same on every run. No
-    /// fill zero is ever multiplied, so an infinity or NaN in `x` reaches the same rows as in CSR.
-    /// [`ShortCsr`](crate::OptimizedFormat::ShortCsr) and [`Panels`](crate::OptimizedFormat::Panels) share this
-    /// matrix's arrays and keep them alive, beside their own.
+    /// The choice follows from the pattern and the device, and not from timing, so it is the same
+    /// on every run. No fill zero is ever multiplied, so an infinity or NaN in `x` reaches the same
+    /// rows as in CSR. [`ShortCsr`](crate::OptimizedFormat::ShortCsr) and
+    /// [`Panels`](crate::OptimizedFormat::Panels) share this matrix's arrays and keep them alive,
+    /// beside their own.
     ///
     /// ```
     /// use gpusparse::{DeviceCsr, DeviceVector, OptimizedFormat};

@@ -50,7 +50,8 @@ pub enum OptimizedFormat {
     /// CSR with 16-bit column indices, for a matrix whose neighbouring rows use a few ranges of
     /// columns. The CPU device gains nothing from it, and keeps CSR.
     ShortCsr,
-    /// CSR in ranges of columns, for a matrix that is scattered over an `x` too large for the cache.
+    /// CSR in ranges of columns, for a matrix that is scattered over an `x` too large for the
+    /// cache.
     Panels {
         /// How many.
         count: usize,

@@ -21,7 +21,8 @@ impl<T: Scalar> DeviceCsr<T> {
         let fitting = (cols * size_of::<T>()).div_ceil(cached_bytes);
         let count = fitting.min(self.nnz() / (PANEL_ROW_ENTRIES * rows)).min(MOST_PANELS);
         let panels_fit = count >= 2 && 3 * count >= 2 * fitting;
-        // The run of entries by which the matrix is judged. At worst it reads several caches' worth.
+        // The run of entries by which the matrix is judged. At worst it reads several caches'
+        // worth.
         let window = 4 * cached_bytes / SECTOR_BYTES;
         // Where each element of `x` is read only once, no cache helps.
         let reuses_x = self.nnz() >= window.max(2 * cols);

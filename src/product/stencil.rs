@@ -95,7 +95,8 @@ impl<T: Scalar> Stencil<T> {
 
     pub(super) fn to_csr(&self, stream: Stream) -> Result<DeviceCsr<T>> {
         let (ell, rows) = (self.view(), self.shape.0);
-        // SAFETY: the pass covers the rows, and the outputs have room for the entries that it counts.
+        // SAFETY: the pass covers the rows, and the outputs have room for the entries that it
+        // counts.
         unsafe {
             let mut counts = RowCounts::sum(stream, rows, |launch, pass| {
                 kernel::count_present::<T>(launch, ell, pass)

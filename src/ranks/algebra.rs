@@ -16,8 +16,8 @@ use crate::scalar::Scalar;
 const SYMMETRY_ROUNDINGS: f64 = 256.0;
 
 impl<T: Scalar> Part<T> {
-    /// `self * other`, by a way to `multiply` on one device. It gets the rows of `other` that this rank's
-    /// ghosts name, below this rank's own.
+    /// `self * other`, by a way to `multiply` on one device. It gets the rows of `other` that this
+    /// rank's ghosts name, below this rank's own.
     pub(crate) fn times(
         &self,
         other: &Self,
@@ -86,8 +86,8 @@ impl<T: Scalar> Part<T> {
         upload(self.csr.device().stream()?, (rows.total(), rows.total()), entries).map(Self::alone)
     }
 
-    /// Whether each row of a square matrix is the adjoint's, but for rounding at its own size. A norm of
-    /// the whole would let one huge entry hide the others.
+    /// Whether each row of a square matrix is the adjoint's, but for rounding at its own size. A
+    /// norm of the whole would let one huge entry hide the others.
     pub(crate) fn is_nearly_hermitian(&self) -> Result<bool> {
         let (own, one) = (self.own()?, T::one());
         let mut margins =
@@ -100,7 +100,8 @@ impl<T: Scalar> Part<T> {
         self.ranks().all(margins.real_part()?.min()?.is_none_or(|least| least >= T::real(0.0)))
     }
 
-    /// Each row's sum of the moduli by which its entries in other ranks' columns differ from the adjoint's.
+    /// Each row's sum of the moduli by which its entries in other ranks' columns differ from the
+    /// adjoint's.
     fn skew_sums_outside(&self, shares: &Shares) -> Result<DeviceVector<T>> {
         let entries = self.entries_of(&self.outside()?, (shares.own().start, self.own_cols()))?;
         let mut skew: BTreeMap<_, T> =

@@ -100,7 +100,8 @@ impl Ranks {
         Ok(incoming.iter().map(|words| unpack(words).to_vec()).collect())
     }
 
-    /// Sends each item to its rank. Returns the lists that came, by source, in the order of the ranks.
+    /// Sends each item to its rank. Returns the lists that came, by source, in the order of the
+    /// ranks.
     pub(crate) fn deliver<V: Pod>(
         self,
         items: impl IntoIterator<Item = (usize, V)>,

@@ -1,4 +1,5 @@
-//! The *ghosts* of a rank: the columns of other ranks that its rows use, and how their elements travel.
+//! The *ghosts* of a rank: the columns of other ranks that its rows use, and how their elements
+//! travel.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -99,8 +100,8 @@ impl Halo {
         self.numbering.cols.ranks
     }
 
-    /// The ghosts' elements of a vector of which `x` is this rank's part. What `meanwhile` queues runs on
-    /// a GPU while they travel.
+    /// The ghosts' elements of a vector of which `x` is this rank's part. What `meanwhile` queues
+    /// runs on a GPU while they travel.
     pub(super) fn fetch<T: Scalar>(
         &self,
         x: &DeviceVector<T>,

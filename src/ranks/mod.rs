@@ -1,7 +1,7 @@
 //! Matrices whose rows are shared among processes, with no word of MPI.
 //!
-//! Each *rank* has consecutive rows, as a [`Part`]. A matrix on one device is the part of a rank that
-//! is alone, so multigrid and the solvers are written once, for parts.
+//! Each *rank* has consecutive rows, as a [`Part`]. A matrix on one device is the part of a rank
+//! that is alone, so multigrid and the solvers are written once, for parts.
 #![cfg_attr(not(feature = "mpi"), allow(dead_code, unused_imports, reason = "every rank is alone"))]
 
 mod algebra;

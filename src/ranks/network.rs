@@ -6,8 +6,8 @@ use crate::error::{Error, Result};
 
 pub(crate) type Words = Vec<u64>;
 
-/// Once a rank has called [`fail`](Self::fail), the call that each of the others is in, or makes next,
-/// gives the same [`Error::OnRank`]. The network is then clean again.
+/// Once a rank has called [`fail`](Self::fail), the call that each of the others is in, or makes
+/// next, gives the same [`Error::OnRank`]. The network is then clean again.
 pub(crate) trait Network: Sync {
     fn rank(&self) -> usize;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::Ranks;
 use crate::error::Result;
 
-/// Even shares start at multiples of this, so that they cut no node of up to 6 unknowns. That is only
-/// where each has so many such units.
+/// Even shares start at multiples of this, so that they cut no node of up to 6 unknowns. That is
+/// only where each has so many such units.
 const WHOLE_NODES: usize = 60;
 const LEAST_UNITS: usize = 8;
 

@@ -9,7 +9,8 @@ use crate::formats::{DeviceCsr, DeviceVector};
 use crate::product::{Optimized, Step, multiply};
 use crate::scalar::Scalar;
 
-/// The entries in the rank's own columns, which are multiplied while the ghosts' elements travel, and the rest.
+/// The entries in the rank's own columns, which are multiplied while the ghosts' elements travel,
+/// and the rest.
 #[derive(Clone)]
 pub struct Split<S> {
     pub(crate) own: Optimized<S>,
@@ -42,8 +43,8 @@ impl<S: Scalar> Split<S> {
         self.outside.as_ref().map(|(_, halo)| halo.ranks()).unwrap_or_default()
     }
 
-    /// `y = alpha * A * x + beta * y` on this rank's parts of the vectors, or a smoother's `step`. `S` is
-    /// `T`, or its single precision. Alpha scales the own and the outside sums apart.
+    /// `y = alpha * A * x + beta * y` on this rank's parts of the vectors, or a smoother's `step`.
+    /// `S` is `T`, or its single precision. Alpha scales the own and the outside sums apart.
     pub(crate) fn multiply<T: Scalar>(
         &self,
         (alpha, x): (T, &DeviceVector<T>),

@@ -73,7 +73,8 @@ impl Parameters {
         self.starts.push(u8::try_from(self.words.len()).expect("a kernel takes under 4 KiB"));
     }
 
-    /// Appends to the last parameter, at a multiple of `align` bytes. Inlined, both sizes are constants.
+    /// Appends to the last parameter, at a multiple of `align` bytes. Inlined, both sizes are
+    /// constants.
     #[inline(always)]
     pub(crate) fn push(&mut self, bytes: &[u8], align: usize) {
         let start = self.bytes.next_multiple_of(align);
@@ -101,7 +102,8 @@ pub(crate) struct Grid<'a> {
     pub(crate) groups: usize,
     pub(crate) group_threads: u32,
     pub(crate) parameters: &'a Parameters,
-    /// Null, or a `u32` on the device. Unless that is 0 when its turn comes, the kernel does nothing.
+    /// Null, or a `u32` on the device. Unless that is 0 when its turn comes, the kernel does
+    /// nothing.
     pub(crate) skip: Address,
 }
 
@@ -151,8 +153,8 @@ pub(crate) trait Backend: Send + Sync {
     /// Waits for the work that is on `stream` now. After an error, that work may still be running.
     fn synchronize(&self, stream: Handle) -> Result<()>;
 
-    /// Watches for a short while for queued work to set `has_arrived`, which is sooner than a driver
-    /// reports that work as done. Tells whether it did.
+    /// Watches for a short while for queued work to set `has_arrived`, which is sooner than a
+    /// driver reports that work as done. Tells whether it did.
     fn watch(&self, _has_arrived: &dyn Fn() -> bool) -> bool {
         false
     }
@@ -182,8 +184,8 @@ pub(crate) trait Backend: Send + Sync {
     /// The kernel came from `load`, and the arguments meet its conditions until it has run.
     unsafe fn launch(&self, stream: Handle, grid: &Grid<'_>) -> Result<()>;
 
-    /// A graph of the work that `queue` puts on the stream that it is given, none of which runs now.
-    /// A device need not have graphs.
+    /// A graph of the work that `queue` puts on the stream that it is given, none of which runs
+    /// now. A device need not have graphs.
     fn capture(&'static self, _queue: &dyn Fn(Handle) -> Result<()>) -> Option<Box<dyn Graph>> {
         None
     }

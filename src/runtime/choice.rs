@@ -31,8 +31,8 @@ impl Device {
         }
     }
 
-    /// The device of a process that is this `turn` among those of its machine. It becomes the current
-    /// one, unless that has been chosen.
+    /// The device of a process that is this `turn` among those of its machine. It becomes the
+    /// current one, unless that has been chosen.
     #[cfg(feature = "mpi")]
     pub(crate) fn in_turn(turn: usize) -> Result<Self> {
         let gpus = || usable_gpus().filter(is_discrete);
@@ -82,8 +82,8 @@ fn make_current(device: Device) -> Device {
 impl FromStr for Device {
     type Err = Error;
 
-    /// Parses `cpu`, `gpu` (the first usable one, discrete if any is), `cuda:N` or `hip:N`. A missing
-    /// `:N` is `:0`. With the feature `simulator`, `sim32` and `sim64` are devices too.
+    /// Parses `cpu`, `gpu` (the first usable one, discrete if any is), `cuda:N` or `hip:N`. A
+    /// missing `:N` is `:0`. With the feature `simulator`, `sim32` and `sim64` are devices too.
     fn from_str(name: &str) -> Result<Self> {
         let unknown = || Error::UnknownDevice { name: name.to_owned() };
         match name.trim().to_lowercase().as_str() {

@@ -23,8 +23,8 @@ impl Stream {
         self.receive_counts(len, queue, |counts| counts.sum())
     }
 
-    /// Waits for `len` counts, each of which a kernel of `queue` posts once, and gives them to `read`. The
-    /// kernels may still be running when this returns.
+    /// Waits for `len` counts, each of which a kernel of `queue` posts once, and gives them to
+    /// `read`. The kernels may still be running when this returns.
     pub(crate) fn receive_counts<R>(
         self,
         len: usize,

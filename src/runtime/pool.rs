@@ -8,14 +8,15 @@ use super::backend::{Address, Backend, Handle, Space};
 use super::queue::{Connection, Queue, Users};
 use crate::error::Result;
 
-/// The device memory that this crate holds, in bytes. See [`Device::memory`](crate::Device::memory).
+/// The device memory that this crate holds, in bytes. See
+/// [`Device::memory`](crate::Device::memory).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryUsage {
     /// What live matrices, vectors and running calls have asked for.
     pub in_use: usize,
-    /// What is kept for reuse, until [`Device::trim`](crate::Device::trim) or until memory runs out.
-    /// It is at most 16 MiB more than was ever in use at once.
+    /// What is kept for reuse, until [`Device::trim`](crate::Device::trim) or until memory runs
+    /// out. It is at most 16 MiB more than was ever in use at once.
     pub cached: usize,
     /// The most that was in use at once, since
     /// [`Device::reset_peak_memory`](crate::Device::reset_peak_memory).

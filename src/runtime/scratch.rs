@@ -30,7 +30,8 @@ impl Scratch {
         if bytes == 0 || bytes > PAGE_BYTES.max(matrix_bytes / KEPT_PART) {
             return Buffer::grid(stream, count, run);
         }
-        // Not locked meanwhile: an allocation on the CPU may run another rayon task that comes here.
+        // Not locked meanwhile: an allocation on the CPU may run another rayon task that comes
+        // here.
         let mut kept = self.0.lock().take();
         let is_free = kept.as_mut().and_then(Arc::get_mut).is_some_and(|it| it.bytes >= bytes);
         let memory = match kept {

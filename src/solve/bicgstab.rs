@@ -10,8 +10,8 @@ use crate::formats::DeviceVector;
 use crate::kernels::solve::bicgstab as kernel;
 use crate::scalar::Scalar;
 
-/// BiCGSTAB, for any square matrix. An iteration takes two products and little memory, but the residual
-/// may rise and fall. After a breakdown it starts again, for as long as that helps.
+/// BiCGSTAB, for any square matrix. An iteration takes two products and little memory, but the
+/// residual may rise and fall. After a breakdown it starts again, for as long as that helps.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct BiCgStab {
     settings: Settings,

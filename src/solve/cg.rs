@@ -57,8 +57,8 @@ impl<T: Scalar> Vectors<T> {
         passes.inner_products(&self.r, &self.q)
     }
 
-    /// On a small system, two launches in each iteration would cost more than they spare in the last. So
-    /// would a further sum over ranks.
+    /// On a small system, two launches in each iteration would cost more than they spare in the
+    /// last. So would a further sum over ranks.
     fn arrive(
         &mut self,
         System { stream, ranks, .. }: System<'_, T>,
@@ -67,7 +67,8 @@ impl<T: Scalar> Vectors<T> {
         if !ranks.is_alone() || self.x.len() < stream.tuning().busy_threads / SMALL_PART {
             return Ok(());
         }
-        // The second finds the method as the first left it, and so only tells a replay if it is done.
+        // The second finds the method as the first left it, and so only tells a replay if it is
+        // done.
         [self.x.len(), 1].into_iter().try_for_each(|len| {
             let (launch, pass) = passes.next(len, Leaves::Scalars)?;
             // SAFETY: both vectors have at least the pass's length.

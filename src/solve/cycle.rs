@@ -32,8 +32,8 @@ const ROUND_ITERATIONS: usize = 2;
 /// The host waits after so many iterations at most.
 const LONGEST_BATCH: usize = JOURNAL_ITERATIONS - 2 * ROUND_ITERATIONS;
 
-/// Iterates until the method stops, or `note`, which gets the progress of each iteration, returns false.
-/// Returns the last progress and the solution.
+/// Iterates until the method stops, or `note`, which gets the progress of each iteration, returns
+/// false. Returns the last progress and the solution.
 pub(super) fn run<T: Scalar, I: Iteration<T>>(
     system: System<'_, T>,
     state: (I, Passes),
@@ -49,8 +49,8 @@ pub(super) fn run<T: Scalar, I: Iteration<T>>(
     let round = |(method, passes): &mut (I, Passes)| {
         (0..iterations).try_for_each(|_| method.iterate(system, passes))
     };
-    // SAFETY: only repeatable maps are replayed, and a round leaves each buffer in its place. A pass
-    // says that all is done only if none of its groups has work.
+    // SAFETY: only repeatable maps are replayed, and a round leaves each buffer in its place. A
+    // pass says that all is done only if none of its groups has work.
     let mut replay = unsafe { Replay::new(state, round, |(_, passes)| &passes.is_done) };
 
     let (mut goes_on, mut earlier) = (true, seen);
@@ -80,8 +80,8 @@ pub(super) fn run<T: Scalar, I: Iteration<T>>(
     Ok((seen, method.solution(system, passes)?))
 }
 
-/// How many iterations to queue next, by the rate since the `earlier` wait. Those past the end cost little in a replay, and otherwise their
-/// products.
+/// How many iterations to queue next, by the rate since the `earlier` wait. Those past the end cost
+/// little in a replay, and otherwise their products.
 fn batch_after([earlier, seen]: [Progress; 2], goal: f64, replays: bool) -> usize {
     let made = f64::from(seen.iteration);
     let rate =

@@ -1,7 +1,8 @@
 //! What every method is run by: the true residual, the cycles that reduce it, and the verdict.
 //!
-//! A cycle solves for a correction to `x`, from the residual scaled to a norm near 1. So the size of
-//! `b` does not matter, and a cycle that breaks down or is misled by rounding can simply start again.
+//! A cycle solves for a correction to `x`, from the residual scaled to a norm near 1. So the size
+//! of `b` does not matter, and a cycle that breaks down or is misled by rounding can simply start
+//! again.
 
 use num_traits::Float;
 
@@ -18,7 +19,8 @@ use crate::product::Internal;
 use crate::ranks::{Ranks, SystemVector};
 use crate::scalar::Scalar;
 
-/// A cycle that aims for less than this part of the tolerance is not misled by the same rounding again.
+/// A cycle that aims for less than this part of the tolerance is not misled by the same rounding
+/// again.
 const MARGIN: f64 = 0.5;
 /// A restart that leaves more than this part of the residual has stalled.
 const LEAST_PROGRESS: f64 = 0.999;
@@ -87,7 +89,8 @@ impl Outcome {
     }
 }
 
-/// Gives `work` the ranks that share `b` and `x` and this one's parts of them. All get the same result.
+/// Gives `work` the ranks that share `b` and `x` and this one's parts of them. All get the same
+/// result.
 pub(super) fn on_parts<T: Scalar, V: SystemVector<T>>(
     b: &V,
     x: &mut V,

@@ -13,8 +13,8 @@ use crate::kernels::solve::pass::Sums;
 use crate::runtime::{Buffer, Stream};
 use crate::scalar::Scalar;
 
-/// GMRES, for any square matrix. Its residual never rises. It keeps a vector for each iteration up to
-/// its restart, and an iteration's cost grows with them.
+/// GMRES, for any square matrix. Its residual never rises. It keeps a vector for each iteration up
+/// to its restart, and an iteration's cost grows with them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gmres {
     settings: Settings,
@@ -152,7 +152,8 @@ impl<T: Scalar> Iteration<T> for Vectors<T> {
         apply(system.a, z.or(v), w)?;
         let (len, w) = (v.len(), &w.values);
         let stretches = passes.stretches_of(len).count;
-        // SAFETY: every vector has the passes' length, and the method stops before the basis is full.
+        // SAFETY: every vector has the passes' length, and the method stops before the basis is
+        // full.
         unsafe {
             let (launch, pass) = passes.next(len, Leaves::Nothing)?;
             let (all, kept) = (basis_of(Some(basis), len), basis_of(kept.as_mut(), len));

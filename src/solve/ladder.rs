@@ -124,7 +124,8 @@ impl Method {
             Self::Cg => solve(&Cg::new(), settings, system, b, x, callback),
             Self::Minres => solve(&Minres::new(), settings, system, b, x, callback),
             Self::BiCgStab => solve(&BiCgStab::new(), settings, system, b, x, callback),
-            // Kept vectors also spare the last product with a preconditioner whose errors are large.
+            // Kept vectors also spare the last product with a preconditioner whose errors are
+            // large.
             Self::Gmres(restart) => {
                 solve(&Gmres::new().restart(restart).flexible(), settings, system, b, x, callback)
             }
@@ -190,7 +191,8 @@ impl<T: Scalar> Preconditioner<T> {
         })
     }
 
-    /// For new values of the same kind, which share the pattern. Returns false where it is as quick to start again.
+    /// For new values of the same kind, which share the pattern. Returns false where it is as quick
+    /// to start again.
     pub(super) fn refresh(&mut self, a: &Part<T>) -> Result<bool> {
         match self {
             Self::Multigrid(levels) => {

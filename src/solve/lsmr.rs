@@ -16,12 +16,12 @@ use crate::product::Internal;
 use crate::ranks::SystemVector;
 use crate::scalar::Scalar;
 
-/// LSMR, which minimises `|b - Ax|` for a matrix of any shape and rank. From `x = 0` it finds the shortest
-/// such `x`.
+/// LSMR, which minimises `|b - Ax|` for a matrix of any shape and rank. From `x = 0` it finds the
+/// shortest such `x`.
 ///
 /// With `r = b - Ax`, it has solved when `|r| <= tolerance * (|b| + |A| |x|)`, or when
-/// `|A^H r| <= tolerance * |A| |r|`. `|A|` is its estimate of the Frobenius norm, which for a matrix is
-/// never above the true one.
+/// `|A^H r| <= tolerance * |A| |r|`. `|A|` is its estimate of the Frobenius norm, which for a
+/// matrix is never above the true one.
 ///
 /// ```
 /// use gpusparse::solve::Lsmr;

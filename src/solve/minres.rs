@@ -11,8 +11,8 @@ use crate::kernels::solve::minres::{self as kernel, Recurrence};
 use crate::runtime::{Stream, View};
 use crate::scalar::Scalar;
 
-/// MINRES, for a symmetric or Hermitian matrix that may be indefinite, such as a saddle point's. The
-/// preconditioner must be positive definite.
+/// MINRES, for a symmetric or Hermitian matrix that may be indefinite, such as a saddle point's.
+/// The preconditioner must be positive definite.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Minres {
     settings: Settings,

@@ -1,8 +1,8 @@
 //! Solving `A x = b` on the device.
 //!
-//! [`DeviceCsr::solve`](crate::DeviceCsr::solve) and [`Solver`] choose for you. The methods take any
-//! [`LinearMap`] as the matrix, and one of [`precondition`](crate::precondition) or any other as the
-//! preconditioner.
+//! [`DeviceCsr::solve`](crate::DeviceCsr::solve) and [`Solver`] choose for you. The methods take
+//! any [`LinearMap`] as the matrix, and one of [`precondition`](crate::precondition) or any other
+//! as the preconditioner.
 //!
 //! `Ok` means solved: `|b - Ax| <= tolerance * |b|` in the 2-norm, recomputed from `x`.
 //! [`Lsmr`] has its own test.

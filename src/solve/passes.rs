@@ -28,8 +28,8 @@ pub(super) enum Leaves {
     Both,
 }
 
-/// What goes from one pass to the next. Each pair has what was left last, and then room for the next.
-/// After an even number of iterations, both are in the order in which they started.
+/// What goes from one pass to the next. Each pair has what was left last, and then room for the
+/// next. After an even number of iterations, both are in the order in which they started.
 pub(super) struct Passes {
     pub(super) stream: Stream,
     ranks: Ranks,
@@ -115,7 +115,8 @@ impl Passes {
         sums.view_mut().part(0..count).copy_from(self.stream, totals.view())
     }
 
-    /// In the order of the ranks, so that each gets the same bits, and so comes to the same decisions.
+    /// In the order of the ranks, so that each gets the same bits, and so comes to the same
+    /// decisions.
     fn total_of_ranks(&self, own: &[Sums]) -> Result<Buffer<Sums>> {
         let all = self.ranks.gather(own)?;
         let total =
@@ -141,7 +142,8 @@ fn add(a: Sums, b: Sums) -> Sums {
     bytemuck::cast([0, 1, 2, 3].map(|k| a[k] + b[k]))
 }
 
-/// Each group adds up the sums of all, so there are only as many as run at once with half the threads.
+/// Each group adds up the sums of all, so there are only as many as run at once with half the
+/// threads.
 fn most_groups(stream: Stream) -> usize {
     stream.tuning().resident_groups(GROUP_THREADS).div_ceil(2)
 }

@@ -66,13 +66,13 @@ macro_rules! square_method {
 
                 $crate::solve::settings::setters!();
 
-                /// Solves `a * x = b`. `x` is the first guess, and then the solution. `preconditioner`
-                /// stands for the inverse of `a`.
+                /// Solves `a * x = b`. `x` is the first guess, and then the solution.
+                /// `preconditioner` stands for the inverse of `a`.
                 ///
                 /// # Errors
-                /// [`Error::NotConverged`](crate::Error::NotConverged), which leaves the last finite
-                /// iterate in `x`. Any other leaves `x` as it was: sizes that do not fit, a negative
-                /// tolerance, and those of the device and of the maps.
+                /// [`Error::NotConverged`](crate::Error::NotConverged), which leaves the last
+                /// finite iterate in `x`. Any other leaves `x` as it was: sizes that do not fit, a
+                /// negative tolerance, and those of the device and of the maps.
                 pub fn solve<T: Scalar, A, M, V: SystemVector<T>>(
                     &self,
                     a: &(impl LinearMap<T, A> + ?Sized),
@@ -86,11 +86,13 @@ macro_rules! square_method {
                     })
                 }
 
-                /// Like [`solve`](Self::solve), but gives `callback` the number and the relative residual
-                /// of each iteration. The host then waits for each, which only small systems notice.
+                /// Like [`solve`](Self::solve), but gives `callback` the number and the relative
+                /// residual of each iteration. The host then waits for each, which only small
+                /// systems notice.
                 ///
                 /// # Errors
-                /// As `solve`. A callback that breaks gives the reason [`Stopped`](super::Reason::Stopped).
+                /// As `solve`. A callback that breaks gives the reason
+                /// [`Stopped`](super::Reason::Stopped).
                 pub fn solve_with<T: Scalar, A, M, V: SystemVector<T>>(
                     &self,
                     a: &(impl LinearMap<T, A> + ?Sized),

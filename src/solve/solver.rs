@@ -52,8 +52,8 @@ impl<T: Scalar> DeviceCsr<T> {
 
 /// Solves square systems with a method, a preconditioner and a format of its own choice.
 ///
-/// It starts with what is quickest for the kind of matrix, and moves on to something sturdier when that
-/// fails or stalls. Later solves start with what worked. Each [`Report`] tells what was done.
+/// It starts with what is quickest for the kind of matrix, and moves on to something sturdier when
+/// that fails or stalls. Later solves start with what worked. Each [`Report`] tells what was done.
 ///
 /// ```
 /// use gpusparse::solve::Solver;
@@ -87,13 +87,14 @@ impl<T: Scalar> Solver<T> {
     /// Looks at `a`, and sets up its first choice.
     ///
     /// # Errors
-    /// [`Error::NotSquare`], [`Error::OutOfMemory`], and [`Error::NotConverged`] for a matrix with a NaN
-    /// or an infinity.
+    /// [`Error::NotSquare`], [`Error::OutOfMemory`], and [`Error::NotConverged`] for a matrix with
+    /// a NaN or an infinity.
     pub fn new(a: &impl SystemMatrix<T>) -> Result<Self> {
         Self::set_up(a, None)
     }
 
-    /// Starts with a [`Multigrid`] that has these near-null modes, unless `a` is plainly indefinite.
+    /// Starts with a [`Multigrid`] that has these near-null modes, unless `a` is plainly
+    /// indefinite.
     ///
     /// # Errors
     /// As [`new`](Self::new), and as [`Multigrid::with_modes`] for modes that do not fit `a`.
@@ -135,7 +136,8 @@ impl<T: Scalar> Solver<T> {
     }
 
     /// Takes new values, whose entries must fit the pattern. The format stays, as do any
-    /// aggregates and the analysis of any factors, and so does the choice while the matrix keeps its kind.
+    /// aggregates and the analysis of any factors, and so does the choice while the matrix keeps
+    /// its kind.
     ///
     /// # Errors
     /// As [`DeviceCsr::refresh`] and [`new`](Self::new). The solver then has the old values.
@@ -170,7 +172,8 @@ impl<T: Scalar> Solver<T> {
         on_parts(b, x, |ranks, b, x| self.climb(ranks, b, x, None))
     }
 
-    /// As [`Cg::solve_with`](super::Cg::solve_with). The iterations count on from one method to the next.
+    /// As [`Cg::solve_with`](super::Cg::solve_with). The iterations count on from one method to the
+    /// next.
     ///
     /// # Errors
     /// As [`solve`](Self::solve).
@@ -260,7 +263,8 @@ impl<T: Scalar> Solver<T> {
         Ok(Outcome { report: all, failure: Some(reason) })
     }
 
-    /// Sets up the rung's preconditioner, unless the last rung had the same. The inner error is why it cannot.
+    /// Sets up the rung's preconditioner, unless the last rung had the same. The inner error is why
+    /// it cannot.
     fn choose(&mut self, rung: Rung) -> Result<Result<()>> {
         let (Self { chosen, a, modes, .. }, aid) = (&mut *self, rung.aid);
         let preconditioner = unless_unsuited(aid, a, || match chosen.take() {

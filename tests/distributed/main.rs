@@ -1,5 +1,5 @@
-//! Matrices across MPI ranks, against the same on one device. Every rank runs every test, in order, so
-//! this has no harness. Start it under `mpiexec`, with any number of ranks.
+//! Matrices across MPI ranks, against the same on one device. Every rank runs every test, in order,
+//! so this has no harness. Start it under `mpiexec`, with any number of ranks.
 
 mod faults;
 mod matrices;

@@ -104,7 +104,8 @@ fn one_rank_scatters_and_another_gathers(world: &World) -> Result<()> {
     Ok(())
 }
 
-/// Each rank has nearly as many columns as it may, of which it uses its own first and the very last.
+/// Each rank has nearly as many columns as it may, of which it uses its own first and the very
+/// last.
 fn columns_may_pass_32_bits(world: &World) -> Result<()> {
     let ((rank, size), share) = (place(world), (1 << 31) / 60 * 60 - 60);
     let cols = [rank * share, size * share - 1];

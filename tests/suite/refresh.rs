@@ -8,7 +8,8 @@ use crate::support::checks::*;
 use crate::support::reference::Matrix;
 use crate::support::{assert_fails, for_each_type};
 
-/// Updates a matrix and refreshes its other formats, while clones of all three must stay as they were.
+/// Updates a matrix and refreshes its other formats, while clones of all three must stay as they
+/// were.
 pub fn check_refresh<T: Scalar>(old: &Matrix<T>, block: BlockShape, width: usize) -> Result<()> {
     println!("  {block:?}, width {width}");
     let mut csr = upload(old)?;

@@ -34,8 +34,9 @@ impl<T: Scalar> Trial<'_, T> {
         };
         let iterations = solve()?;
         let seconds = median_of_few(|| self.timer.device.sample(&mut solve))? / iterations as f64;
-        // The products, and the vectors that are read or written, those of the products included, if
-        // each inner product is taken by the kernel that makes its operand. GMRES reads its mean basis twice.
+        // The products, and the vectors that are read or written, those of the products included,
+        // if each inner product is taken by the kernel that makes its operand. GMRES reads its mean
+        // basis twice.
         let (products, vectors) = match case {
             Iterating::Cg => (1, 12),
             Iterating::BiCgStab => (2, 25),

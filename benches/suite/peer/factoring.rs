@@ -41,8 +41,8 @@ fn substitution(cusparse: &Cusparse, input: &Input<f64>) -> Outcome<[f64; 2]> {
     let algorithm = sys::cusparseSpSVAlg_t::CUSPARSE_SPSV_ALG_DEFAULT;
     let mut fill = sys::cusparseFillMode_t::CUSPARSE_FILL_MODE_LOWER;
     let mut diagonal = sys::cusparseDiagType_t::CUSPARSE_DIAG_TYPE_NON_UNIT;
-    // SAFETY: the descriptors state the sizes of arrays that outlive them, and an analysis keeps its
-    // buffer, of the size asked for, for as long as it is used.
+    // SAFETY: the descriptors state the sizes of arrays that outlive them, and an analysis keeps
+    // its buffer, of the size asked for, for as long as it is used.
     let seconds = unsafe {
         use sys::cusparseSpMatAttribute_t::{CUSPARSE_SPMAT_DIAG_TYPE, CUSPARSE_SPMAT_FILL_MODE};
         let a = matrix.get();

@@ -17,7 +17,8 @@ pub enum System {
     Plate,
     /// Finite volumes on 160^3. Each 8^3 cube conducts 10^u, with u uniform in (-3, 3).
     Jumps,
-    /// Linear elasticity by trilinear hexahedra on 64^3 nodes. The face x = 0 is clamped and left out.
+    /// Linear elasticity by trilinear hexahedra on 64^3 nodes. The face x = 0 is clamped and left
+    /// out.
     Solid,
     /// The Laplacian on 160^3, plus first-order upwinding of a wind that circles the z axis.
     Convection,

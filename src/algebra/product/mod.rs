@@ -1,8 +1,8 @@
 //! The product of two sparse matrices, row by row as Gustavson has it.
 //!
 //! There are two routes. A thread merges a small row by itself. Any other goes to one wave, or to
-//! several that each take a range of its columns. [`pattern`] finds the columns, and [`values`] the sums.
-//! A very long row of the left matrix is first cut into [`pieces`].
+//! several that each take a range of its columns. [`pattern`] finds the columns, and [`values`] the
+//! sums. A very long row of the left matrix is first cut into [`pieces`].
 
 mod pattern;
 mod pieces;
@@ -22,7 +22,8 @@ use values::Route;
 /// How the values of a product come about.
 enum Steps {
     Rows(Route),
-    /// The product with the pieces of the rows, and then that of a matrix of ones which adds them up.
+    /// The product with the pieces of the rows, and then that of a matrix of ones which adds them
+    /// up.
     Pieces {
         multiply: Route,
         add: Box<Steps>,
@@ -68,9 +69,9 @@ impl Steps {
 impl<T: Scalar> DeviceCsr<T> {
     /// The product `self * other`. `&a * &b` is the same, but panics on an error.
     ///
-    /// It has an entry wherever the patterns give a term, even if the terms cancel. Its rows are sorted,
-    /// and it has the same bits on every run on one device. Memory follows the result, and not the
-    /// number of terms. A [`ProductPlan`] repeats it for new values.
+    /// It has an entry wherever the patterns give a term, even if the terms cancel. Its rows are
+    /// sorted, and it has the same bits on every run on one device. Memory follows the result, and
+    /// not the number of terms. A [`ProductPlan`] repeats it for new values.
     ///
     /// ```
     /// use gpusparse::DeviceCsr;
@@ -130,8 +131,8 @@ impl<T: Scalar> Mul<&DeviceCsr<T>> for &DeviceMatrix<T> {
 
 /// The pattern of a sparse product, for multiplying again with new values.
 ///
-/// It gives what [`DeviceCsr::mul_sparse`] gives, bit for bit, and its results share one pattern. It
-/// keeps the patterns of both factors alive.
+/// It gives what [`DeviceCsr::mul_sparse`] gives, bit for bit, and its results share one pattern.
+/// It keeps the patterns of both factors alive.
 ///
 /// ```
 /// use gpusparse::DeviceCsr;

@@ -160,8 +160,8 @@ impl Found {
         let mut surveys = Buffer::new(stream, rows)?;
         // A row's lists are shared among about as many lanes as the mean row has entries.
         let group_rows = GROUP_THREADS / (a.entries() / rows).next_power_of_two().min(32);
-        // SAFETY: the words are those of `b`. Each row has a survey, each task a tally and its room, and `indices` has
-        // room for the columns that the tasks count.
+        // SAFETY: the words are those of `b`. Each row has a survey, each task a tally and its
+        // room, and `indices` has room for the columns that the tasks count.
         unsafe {
             let launch = stream.groups(rows.div_ceil(group_rows));
             survey::survey_rows(launch, a, words, &lengths, group_rows, &mut surveys)?;

@@ -11,7 +11,8 @@ use crate::scalar::Scalar;
 /// The longest row that one wave goes through.
 pub(super) const PIECE_ENTRIES: usize = 8192;
 
-/// A matrix with a row for each piece of a row of `a`, and the pattern whose ones add those up again.
+/// A matrix with a row for each piece of a row of `a`, and the pattern whose ones add those up
+/// again.
 pub(super) fn cut<T: Scalar>(stream: Stream, a: &DeviceCsr<T>) -> Result<(DeviceCsr<T>, Pattern)> {
     let csr = &a.pattern;
     // SAFETY: the pass covers the rows.

@@ -20,8 +20,8 @@ pub(super) struct Route {
 }
 
 impl Route {
-    /// Also the product of `a` and `b`, whose patterns gave `found`. Merging finds the columns of the
-    /// small rows along with their values.
+    /// Also the product of `a` and `b`, whose patterns gave `found`. Merging finds the columns of
+    /// the small rows along with their values.
     pub(super) fn new<T: Scalar>(
         stream: Stream,
         Found { outline, mut indices, lists, tasks }: Found,

@@ -124,7 +124,8 @@ fn find_roots(stream: Stream, strong: &Pattern) -> Result<Buffer<u32>> {
     let mut round = |goes_on: ViewMut<'_, u64>| {
         let (launch, teams) = in_light_teams(stream, strong);
         let (group_nodes, is_first) = (teams.group_rows.max(GROUP_THREADS), take(&mut is_new));
-        // SAFETY: each node has its two words and its bit, and the groups cover them in whole waves.
+        // SAFETY: each node has its two words and its bit, and the groups cover them in whole
+        // waves.
         unsafe {
             kernel::spread_keys(launch, teams, &decided, is_first, &mut nearby)?;
             let launch = stream.groups(nodes.div_ceil(group_nodes));

@@ -33,8 +33,8 @@ pub(super) struct Transfers<T> {
 }
 
 impl<T: Scalar> Coarsening<T> {
-    /// None if `a` has no aggregates. `modes` become those of the next level, which is to have about
-    /// `most_links` between its nodes at most.
+    /// None if `a` has no aggregates. `modes` become those of the next level, which is to have
+    /// about `most_links` between its nodes at most.
     pub(super) fn find(
         stream: Stream,
         a: &Part<T>,
@@ -65,7 +65,8 @@ impl<T: Scalar> Coarsening<T> {
                 Some((kept, Smoothing::new(modes.strength_in(stream, &adjoint.csr)?)?));
         }
         let mut transfers = own.transfers(stream, a)?;
-        // In a graph where everything is near everything, smoothing links each aggregate to most others.
+        // In a graph where everything is near everything, smoothing links each aggregate to most
+        // others.
         if transfers.would_pass(a, coarse_rows, most_links.saturating_mul(modes.count().pow(2)))? {
             own = Self::plain(own.tentative, shrinkage);
             transfers = own.transfers(stream, a)?;

@@ -12,7 +12,8 @@ use crate::ranks::Split;
 use crate::scalar::Scalar;
 
 /// The steps of the smoother, before and after the coarse correction: fewer on the finest level,
-/// where they cost most, unless they must make up for a prolongator that was not smoothed. Each is at least 2.
+/// where they cost most, unless they must make up for a prolongator that was not smoothed. Each is
+/// at least 2.
 const FEWER_STEPS: usize = 2;
 const STEPS: usize = 3;
 /// The bound of 1 on the spectrum is seldom reached, so the smoother aims at this. It still damps
@@ -20,8 +21,8 @@ const STEPS: usize = 3;
 const AIMED_RADIUS: f64 = 0.9;
 /// Chebyshev's long steps would blow up complex eigenvalues. This one is safe for an M-matrix.
 const PLAIN_WEIGHT: f64 = 1.6;
-/// The correction from large aggregates falls short, which would add up over the levels. So below the
-/// finest, it is lengthened where they have so many rows. The cycle stays positive definite.
+/// The correction from large aggregates falls short, which would add up over the levels. So below
+/// the finest, it is lengthened where they have so many rows. The cycle stays positive definite.
 const LARGE_AGGREGATE: usize = 8;
 const COARSE_GAIN: f64 = 1.25;
 
@@ -36,8 +37,8 @@ pub(super) struct Level<T: Scalar> {
 
 #[derive(Clone)]
 pub(super) struct Recipe {
-    /// Of each step `x += weight * (b - A x)`. For a Hermitian matrix, they are the inverse roots of
-    /// Chebyshev's polynomial of the fourth kind, after Lottes.
+    /// Of each step `x += weight * (b - A x)`. For a Hermitian matrix, they are the inverse roots
+    /// of Chebyshev's polynomial of the fourth kind, after Lottes.
     weights: Vec<f64>,
     /// Of the coarse correction.
     gain: f64,

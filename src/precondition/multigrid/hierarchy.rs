@@ -15,8 +15,8 @@ use crate::scalar::Scalar;
 const FREE_PART: usize = 4;
 /// A smaller matrix stays in the cache, and no format would repay the search for it.
 const LEAST_OPTIMIZED_ENTRIES: usize = 1 << 19;
-/// Aggregates stay within a rank. So a level with fewer rows, in all or to a rank, goes to every rank
-/// whole. That also spares its messages.
+/// Aggregates stay within a rank. So a level with fewer rows, in all or to a rank, goes to every
+/// rank whole. That also spares its messages.
 const LEAST_SHARED_ROWS: usize = 4000;
 const LEAST_RANK_ROWS: usize = 32;
 
@@ -90,7 +90,8 @@ impl<T: Scalar> Hierarchy<T> {
             let r = scaling.of_restriction(stream, &transfers.r, &coarse_scaling)?;
             let p = rounded(stream, &transfers.p, None, None)?;
             drop(transfers);
-            // A cycle multiplies by each of these only once, so no other format would repay its making.
+            // A cycle multiplies by each of these only once, so no other format would repay its
+            // making.
             own.levels.push(level_with(Some([Split::in_csr(&r)?, Split::in_csr(&p)?]))?);
             own.coarsenings.push(coarsening);
             (a, scaling) = (coarse, coarse_scaling);

@@ -30,8 +30,8 @@ pub use modes::Modes;
 
 const OPERATION: &str = "multigrid";
 
-/// One V-cycle of algebraic multigrid. It suits diffusion, elasticity, convection with diffusion, and
-/// graph Laplacians, where it keeps the iterations nearly the same however large the system.
+/// One V-cycle of algebraic multigrid. It suits diffusion, elasticity, convection with diffusion,
+/// and graph Laplacians, where it keeps the iterations nearly the same however large the system.
 ///
 /// For a Hermitian positive definite matrix it is one too, as [`Cg`](crate::solve::Cg) needs. Its
 /// `Display` lists the levels.
@@ -65,8 +65,9 @@ impl<T: Scalar> Multigrid<T> {
     /// the square blocks that `a` has.
     ///
     /// # Errors
-    /// [`Error::NotSquare`](crate::Error::NotSquare), [`Error::OutOfMemory`](crate::Error::OutOfMemory),
-    /// and [`Error::BadPivot`](crate::Error::BadPivot) for the first row that is not finite, or has
+    /// [`Error::NotSquare`](crate::Error::NotSquare),
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory), and
+    /// [`Error::BadPivot`](crate::Error::BadPivot) for the first row that is not finite, or has
     /// other entries but a diagonal of 0.
     pub fn new(a: &impl SystemMatrix<T>) -> Result<Self> {
         Self::examine(&a.part(Internal), None)
@@ -101,8 +102,8 @@ impl<T: Scalar> Multigrid<T> {
     }
 
     /// Takes new values, whose entries must fit the pattern. The aggregates, the patterns and the
-    /// formats stay, unless the matrix starts or ceases to be Hermitian. Where the values have changed
-    /// much, a new set-up may need fewer iterations.
+    /// formats stay, unless the matrix starts or ceases to be Hermitian. Where the values have
+    /// changed much, a new set-up may need fewer iterations.
     ///
     /// # Errors
     /// As [`DeviceCsr::refresh`](crate::DeviceCsr::refresh) and [`new`](Self::new). They leave

@@ -74,8 +74,8 @@ impl<T: Scalar> Modes<T> {
         Self::turning_alike(Ranks::default(), coordinates)
     }
 
-    /// The rotations of all ranks are about the first node of any. About a point far away, they would be
-    /// translations but for rounding.
+    /// The rotations of all ranks are about the first node of any. About a point far away, they
+    /// would be translations but for rounding.
     fn turning_alike(ranks: Ranks, coordinates: &DeviceMatrix<T>) -> Result<Self> {
         let (stream, dimensions) = (coordinates.elements.begin("rigid_body")?, coordinates.shape.1);
         if !(2..=3).contains(&dimensions) {

@@ -17,8 +17,8 @@ pub(super) fn in_teams(stream: Stream, pattern: &Pattern) -> (Launch<'static>, R
     with_group_rows(stream, pattern, GROUP_THREADS / lanes.min(MOST_LANES))
 }
 
-/// For short rows that are mostly skipped. With fewer to a group, a GPU would finish groups faster than
-/// it can start them.
+/// For short rows that are mostly skipped. With fewer to a group, a GPU would finish groups faster
+/// than it can start them.
 pub(super) fn in_light_teams(stream: Stream, pattern: &Pattern) -> (Launch<'static>, RowTeams<'_>) {
     match pattern.rows() / stream.tuning().busy_threads {
         0..2 => in_teams(stream, pattern),

@@ -78,8 +78,8 @@ impl<T: Scalar> Scaling<T> {
         rounded(stream, a, Some(&self.inverses), None)
     }
 
-    /// A restriction for the cycle, from residuals that are divided as this level's rows, to those of the
-    /// `next`. Since rounding errors are never divided by, its values fit.
+    /// A restriction for the cycle, from residuals that are divided as this level's rows, to those
+    /// of the `next`. Since rounding errors are never divided by, its values fit.
     pub(super) fn of_restriction(
         &self,
         stream: Stream,
@@ -89,7 +89,8 @@ impl<T: Scalar> Scaling<T> {
         rounded(stream, r, Some(&next.inverses), Some(&r.extended(&self.divisors)?))
     }
 
-    /// The inverse of a small matrix, once its rows are divided. A singular one gets a generalised inverse.
+    /// The inverse of a small matrix, once its rows are divided. A singular one gets a generalised
+    /// inverse.
     pub(super) fn invert(&self, stream: Stream, a: &DeviceCsr<T>) -> Result<DeviceCsr<T>> {
         let mut divided = a.clone();
         divided.scale_rows(&self.inverses)?;

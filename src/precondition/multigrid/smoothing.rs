@@ -1,4 +1,5 @@
-//! Smoothing a tentative prolongator. `kernels/precondition/multigrid/smoothing.hip` has the formula.
+//! Smoothing a tentative prolongator. `kernels/precondition/multigrid/smoothing.hip` has the
+//! formula.
 
 use std::sync::Arc;
 

@@ -17,7 +17,8 @@ use crate::support::checks::{assert_bits, random_values};
 use crate::support::reference::{Matrix, modulus, number};
 use reference::wide;
 
-/// Runs `check` on square matrices whose rows and levels straddle the sizes of teams, waves and groups.
+/// Runs `check` on square matrices whose rows and levels straddle the sizes of teams, waves and
+/// groups.
 fn for_each_square<T: Scalar>(check: &dyn Fn(&Matrix<T>) -> Result<()>) -> Result<()> {
     let arrow = |at: usize| (0..330).flat_map(move |i| [(at, i), (i, at)]);
     let lengths = [1, 4, 5, 8, 9, 0, 17, 33, 63, 64, 65, 127, 128, 129, 257, 3];
@@ -70,8 +71,8 @@ fn grid<T: Scalar>(sides: &[usize]) -> Matrix<T> {
     with_pattern((points, points), places)
 }
 
-/// The same entries off the diagonal, scaled so that each row and column of them sums to less than 1,
-/// and a diagonal above 1. No triangle or factor of that is badly conditioned.
+/// The same entries off the diagonal, scaled so that each row and column of them sums to less than
+/// 1, and a diagonal above 1. No triangle or factor of that is badly conditioned.
 fn dominant<T: Scalar>(matrix: &Matrix<T>) -> Matrix<T> {
     let mut others = matrix.filter(|&(row, col, _)| row != col).entries;
     let mut sums = vec![0.1; matrix.shape.0];

@@ -46,7 +46,8 @@ pub fn triangle(matrix: &Wide, is_upper: bool, is_unit: bool) -> Wide {
     Matrix::new(matrix.shape, entries)
 }
 
-/// The entries of a triangle so that each row comes after those it needs, and ends with its diagonal.
+/// The entries of a triangle so that each row comes after those it needs, and ends with its
+/// diagonal.
 fn in_turn(triangle: &Wide) -> Vec<(usize, usize, Complex64)> {
     let mut entries = triangle.entries.clone();
     if entries.iter().any(|&(row, col, _)| row < col) {

@@ -19,7 +19,8 @@ fn random_matrix<T: Scalar>(shape: (usize, usize)) -> Matrix<T> {
     )
 }
 
-/// Checks the usual pair of tests with the true Frobenius norm, and returns whether the first holds.
+/// Checks the usual pair of tests with the true Frobenius norm, and returns whether the first
+/// holds.
 #[track_caller]
 fn check_minimum<T: Scalar>(
     a: &Matrix<T>,

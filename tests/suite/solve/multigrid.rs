@@ -135,7 +135,8 @@ fn a_dense_row_and_constrained_rows_make_no_dense_level() -> Result<()> {
     Ok(())
 }
 
-/// Rounding makes the link from the second node of each four to the first strong, but not the one back.
+/// Rounding makes the link from the second node of each four to the first strong, but not the one
+/// back.
 #[test]
 fn one_way_links_find_their_roots() -> Result<()> {
     let below = 0.15_f64.next_down();

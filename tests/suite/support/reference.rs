@@ -39,7 +39,8 @@ fn block_of(block: BlockShape, row: usize, col: usize) -> (usize, usize) {
     (row / block.rows(), col / block.cols())
 }
 
-/// Whether `compress(tol)` keeps `value`. Exact unless a complex modulus is within rounding of `tol`.
+/// Whether `compress(tol)` keeps `value`. Exact unless a complex modulus is within rounding of
+/// `tol`.
 pub fn is_kept<T: Scalar>(value: T, tol: f64) -> bool {
     let (re, im) = to_f64(value);
     re.is_nan() || im.is_nan() || re.hypot(im) > T::real(tol).into()

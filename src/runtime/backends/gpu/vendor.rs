@@ -72,7 +72,8 @@ impl Vendor {
         }
     }
 
-    /// The settings in the environment that change the code that the compiler makes. NVRTC has none.
+    /// The settings in the environment that change the code that the compiler makes. NVRTC has
+    /// none.
     pub(super) fn compiler_settings(self) -> String {
         settings(self.pick(
             &[

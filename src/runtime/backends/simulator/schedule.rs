@@ -1,7 +1,8 @@
 //! The order in which groups run.
 //!
-//! They start in a shuffled order, a few are in flight, and those take turns at random. As on a GPU,
-//! a group that waits keeps its place, so a wait for a group that has not started may never end.
+//! They start in a shuffled order, a few are in flight, and those take turns at random. As on a
+//! GPU, a group that waits keeps its place, so a wait for a group that has not started may never
+//! end.
 
 use corosensei::stack::DefaultStack;
 use fastrand::Rng;

@@ -10,8 +10,8 @@ use super::fiber::Fiber;
 use super::group::Group;
 use super::thread::Stop;
 
-/// Which lanes of a wave run next: those in the highest state. So lanes that wait hold up the rest of
-/// their wave, as they do on a GPU whose lanes share one program counter.
+/// Which lanes of a wave run next: those in the highest state. So lanes that wait hold up the rest
+/// of their wave, as they do on a GPU whose lanes share one program counter.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum State {
     Meeting,

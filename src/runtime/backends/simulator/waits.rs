@@ -37,7 +37,8 @@ impl Progress {
 pub(super) struct Waits {
     /// By thread and address: the last word that was peeked, and the launch's changes until then.
     seen: RefCell<FxHashMap<(usize, usize), (u64, u64)>>,
-    /// The launch's events at the last pause, and in how many turns the group has paused since then.
+    /// The launch's events at the last pause, and in how many turns the group has paused since
+    /// then.
     idle: Cell<(u64, u32)>,
     silent_accesses: Cell<u32>,
 }
