@@ -9,10 +9,6 @@ use crate::kernels::primitives::histogram::Digit;
 use crate::kernels::primitives::{digits, sort as kernel};
 use crate::runtime::{Buffer, Instance, Stream};
 
-/// Where a pass scatters over all the records, a wider digit costs more than the pass that it
-/// saves.
-const SCATTERING_BITS: usize = 8;
-
 /// What sorting so many `records` launches.
 pub(crate) fn sort_programs<T: Pod>(stream: Stream, records: usize) -> [Instance; 2] {
     [stream.expected_for(kernel::instance::<T>(), records), digits::instance()]
@@ -81,7 +77,7 @@ impl<'a, T: Pod> Records<'a, T> {
         stream: Stream,
         bound: usize,
     ) -> Result<Sorting<T, impl Iterator<Item = Digit> + use<T>>> {
-        let mut digits = digits_below(bound);
+        let mut digits = digits_below(stream, bound);
         let sorted = self.sort_by_digit(stream, digits.next().expect("there is a digit"))?;
         Ok(Sorting { sorted, digits })
     }
@@ -157,7 +153,7 @@ impl<T: Pod> Sorted<T> {
     /// Sorts by the other index, which is below `bound` and becomes the key.
     pub(crate) fn sort_by_others(self, stream: Stream, bound: usize) -> Result<Self> {
         let swapped = Self { keys: self.others, others: self.keys, values: self.values };
-        Sorting { sorted: swapped, digits: digits_below(bound) }.finish(stream)
+        Sorting { sorted: swapped, digits: digits_below(stream, bound) }.finish(stream)
     }
 }
 
@@ -174,6 +170,7 @@ impl<T: Pod, Digits: Iterator<Item = Digit>> Sorting<T, Digits> {
     }
 }
 
-fn digits_below(bound: usize) -> impl Iterator<Item = Digit> {
-    Digit::cover(bound.saturating_sub(1) as u64, SCATTERING_BITS)
+fn digits_below(stream: Stream, bound: usize) -> impl Iterator<Item = Digit> {
+    let bits = stream.tuning().scattering_bits.min(digits::DIGIT_BITS);
+    Digit::cover(bound.saturating_sub(1) as u64, bits)
 }

@@ -36,6 +36,8 @@ pub(crate) struct Tuning {
     pub(crate) always_searched_rows: usize,
     /// Sorting an entry takes as long as searching so many rows for it.
     pub(crate) searches_per_sort: usize,
+    /// Where a sort's pass scatters over all the records, a wider digit costs more than it saves.
+    pub(crate) scattering_bits: usize,
     /// A kernel on arrays of up to so many elements is too short to repay a compilation of its own.
     pub(super) most_general_elements: usize,
     /// The largest count that gets 32-bit offsets.
@@ -55,6 +57,7 @@ impl Tuning {
             // The lanes of a wave search their rows side by side.
             always_searched_rows: if is_serial { 8 } else { 32 },
             searches_per_sort: if is_serial { 8 } else { 16 },
+            scattering_bits: if is_serial { 11 } else { 8 },
             most_general_elements: match (properties.specialises, switch("SPECIALISE")) {
                 (false, _) => usize::MAX,
                 (true, Some(_)) => 0,
