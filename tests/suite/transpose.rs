@@ -107,6 +107,16 @@ fn one_entry_without_a_mirror_is_noticed_wherever_it_is() -> Result<()> {
 }
 
 #[test]
+fn an_entry_whose_mirror_would_be_in_an_empty_row_is_noticed() -> Result<()> {
+    let stencil = banded::<f64>(2500, &[-40, -1, 0, 1, 40]);
+    for (empty, kept) in [(0, 1), (1300, 1260), (2499, 2498)] {
+        let matrix = stencil.filter(|&(row, col, _)| row != empty && (col != empty || row == kept));
+        assert_csr(&upload(&matrix)?.transpose()?, &matrix.transpose())?;
+    }
+    Ok(())
+}
+
+#[test]
 fn dense_matrices_transpose_across_tiles() -> Result<()> {
     for (rows, cols) in [(0, 3), (1, 70), (32, 32), (33, 65), (129, 2)] {
         let matrix = dense::<f64>((rows, cols));
