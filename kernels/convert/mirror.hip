@@ -8,8 +8,7 @@
 #include "primitives/samples.h"
 #include "primitives/value.h"
 
-// A lone thread waits for each probe, so it is better off sorting sooner.
-constexpr u32 LONGEST_SEARCHED = IS_SERIAL ? 32 : 128, NEAR_COLS = 8;
+constexpr u32 LONGEST_SEARCHED = 128, NEAR_COLS = 8;
 
 // A search for `col` among the entries from `low` to `high`, which end up crossed if it is there.
 struct Search {
@@ -26,27 +25,29 @@ struct Search {
     if (gap == 0) {
       low = probe + 1, high = probe;
       return;
-    }
-    if (gap > 0)
+    } else if (gap > 0) {
       low = probe + 1, high = low + least(high - low, gap);
-    else
+    } else {
       high = probe, low = most(low, probe + gap);
+    }
     // A near column is likely in the same run of neighbours, and so right at that bound.
     bool is_near = most(gap, -gap) <= Offset(NEAR_COLS);
     probe = !is_near ? low + ((high - low) >> 1) : gap > 0 ? high - 1 : low;
   }
 };
 
-// For the mirror of (row, col), which may well be the `guess`-th entry of its row.
-FN Search start_search(Pattern csr, u32 row, u32 col, u32 guess) {
+// For the mirror of the `entry` at (row, col). In a stencil, the k-th entry from a row's end has
+// the k-th from the start as its mirror, so that is the first probe.
+FN Search start_search(Pattern csr, u32 row, u32 col, Offset entry) {
   Offset low = csr.offsets[col], high = csr.offsets[col + 1];
-  return {row, low, high, low + least(Offset(guess), high - low - 1)};
+  return {row, low, high, low + least(csr.offsets[row + 1] - entry, high - low) - 1};
 }
 
-// The searches go in step, so that their loads overlap.
+// The searches go in step, so that their loads overlap. Returns the steps.
 template <u32 N>
-FN void finish_searches(Pattern csr, Search (&searches)[N]) {
-  for (bool any_goes_on = true; any_goes_on;) {
+FN u32 finish_searches(Pattern csr, Search (&searches)[N]) {
+  u32 steps = 0;
+  for (bool any_goes_on = true; any_goes_on; steps++) {
     u32 found[N] = {};
     UNROLL for (u32 k = 0; k < N; k++) {
       if (searches[k].goes_on()) found[k] = csr.indices[searches[k].probe];
@@ -57,6 +58,7 @@ FN void finish_searches(Pattern csr, Search (&searches)[N]) {
       any_goes_on |= searches[k].goes_on();
     }
   }
+  return steps;
 }
 
 // Whether a sample's search is long, or reads rows that the row above has not just read.
@@ -73,9 +75,11 @@ KERNEL sample_mirrors(Pattern csr, u32 const* tile_rows, u32 samples, i64* mailb
   Tile own = tile_of(samples, group_index(), GROUP_THREADS);
   u32 costly = sum_over<1>(own.count, [&](u32 i) -> u32 {
     Sample at = sample_of(csr, tile_rows, own.first + i, samples);
-    Search search[] = {start_search(csr, at.row, at.col, 0)};
-    finish_searches(csr, search);
-    return search[0].is_found() ? is_costly(csr, at) : samples;
+    Search search[] = {start_search(csr, at.row, at.col, at.entry)};
+    u32 probes = finish_searches(csr, search);
+    if (!search[0].is_found()) return samples;
+    // A lone thread waits for each probe, so it is better off sorting unless the first is right.
+    return (IS_SERIAL && probes > 1) || is_costly(csr, at);
   });
   if (thread() == 0) post(mailbox + group_index(), costly);
 }
@@ -135,16 +139,13 @@ HOT_KERNEL mirror_values(Pattern csr, u32 const* tile_rows, Value const* values,
       Search searches[BATCH];
       UNROLL for (u32 k = 0; k < BATCH; k++) {
         auto [col, i] = seeker_at(t + k * GROUP);
-        // In a stencil, the k-th entry from a row's end has the k-th from the start as its mirror.
-        searches[k] = start_search(csr, rows[i], col, csr.offsets[rows[i] + 1] - 1 - (first + i));
+        searches[k] = start_search(csr, rows[i], col, first + Offset(i));
       }
       finish_searches(csr, searches);
       Value found[BATCH] = {};
       UNROLL for (u32 k = 0; k < BATCH; k++) {
-        if (searches[k].is_found())
-          found[k] = values[searches[k].probe];
-        else
-          lacking++;
+        if (searches[k].is_found()) found[k] = values[searches[k].probe];
+        lacking += !searches[k].is_found();
       }
       UNROLL for (u32 k = 0; k < BATCH; k++) store(t + k * GROUP, found[k]);
     }

@@ -4,6 +4,7 @@
 
 struct Sample {
   u32 row, col;
+  Offset entry;
 };
 
 // One entry from each of `samples` equal stretches, at a scrambled place so that no period of the
@@ -16,5 +17,5 @@ FN Sample sample_of(Pattern csr, u32 const* tile_rows, u32 index, u32 samples) {
   u32 col = csr.indices[entry];
   u32 row = bisect(tile_rows[entry / TILE], tile_rows[entry / TILE + 1],
                    [&](u32 i) { return csr.offsets[i + 1] <= entry; });
-  return {row, col};
+  return {row, col, entry};
 }
