@@ -171,6 +171,7 @@ impl<T: Pod, Digits: Iterator<Item = Digit>> Sorting<T, Digits> {
 }
 
 fn digits_below(stream: Stream, bound: usize) -> impl Iterator<Item = Digit> {
+    // The kernels have room for no wider digit.
     let bits = stream.tuning().scattering_bits.min(digits::DIGIT_BITS);
     Digit::cover(bound.saturating_sub(1) as u64, bits)
 }
