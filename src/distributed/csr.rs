@@ -19,7 +19,7 @@ use crate::solve::Solver;
 /// below 2^31 in number. A square matrix shares out its columns as its rows, and any other evenly.
 ///
 /// Every method that returns a `Result` is collective. It fails as its twin on one device does, but
-/// with more than one rank the error is an [`Error::OnRank`].
+/// with more than one rank the error is an [`Error::OnRank`](crate::Error::OnRank).
 #[derive(Clone)]
 pub struct DistributedCsr<T> {
     pub(super) rows: Shares,

@@ -77,9 +77,9 @@ fn a_mesh_keeps_its_symmetric_pattern_and_moves_only_values() -> Result<()> {
         let stencil = banded::<T>(500, &[-40, -1, 0, 1, 40]);
         let with_empty_rows = stencil.filter(|&(row, col, _)| row % 7 != 3 && col % 7 != 3);
         let blocks = symmetric(&blocked((30, 30), (3, 3), 90));
-        // The CPU sorts blocks sooner than it searches them.
-        let is_cpu = Device::current()? == Device::cpu();
-        for (matrix, shares) in [(blocks, !is_cpu), (with_empty_rows, true), (stencil, true)] {
+        // The CPU's kernels, which the mock runs too, sort blocks sooner than they search them.
+        let sorts = ["cpu", "mock"].contains(&Device::current()?.to_string().as_str());
+        for (matrix, shares) in [(blocks, !sorts), (with_empty_rows, true), (stencil, true)] {
             assert_eq!(shares_its_pattern_with_its_transpose(&matrix)?, shares);
             check_transpose(&matrix)?;
             let fragile = with_fragile_values(&matrix);
